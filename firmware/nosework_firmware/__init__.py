@@ -1,0 +1,1 @@
+"""MicroPython firmware of the nose board."""

@@ -1,0 +1,59 @@
+"""An estimator's result, and its file."""
+
+from dataclasses import dataclass, fields
+from os import PathLike
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from nosework.model.errors import NoseworkError
+from nosework.model.files import replacing
+from nosework.model.grid import Grid
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class GasMap(Grid):
+    """Grids over the whole plan: NaN off the free cells, and None where the method has none."""
+
+    method: str
+    free: np.ndarray
+    wall: np.ndarray
+    known: np.ndarray  # the free cells whose gas is certain enough to show
+    gas: np.ndarray
+    gas_var: np.ndarray
+    wind_u: np.ndarray | None = None
+    wind_v: np.ndarray | None = None
+    wind_u_var: np.ndarray | None = None
+    wind_v_var: np.ndarray | None = None
+    source_probability: np.ndarray | None = None
+    unit: str = ""
+    samples_used: int = 0
+    samples_skipped: int = 0
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write an .npz file with one entry for each attribute that is not None."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        present = {name: value for name, value in values.items() if value is not None}
+        with replacing(Path(path)) as scratch, scratch.open("wb") as file:
+            np.savez(file, format_version=FORMAT_VERSION, **present)
+
+    @classmethod
+    def read(cls, path: str | PathLike[str]) -> "GasMap":
+        try:
+            with np.load(path) as file:
+                values = {name: file[name] for name in file.files}
+            if values.pop("format_version") > FORMAT_VERSION:
+                raise NoseworkError(f"{path}: a newer nosework wrote this map. Upgrade to read it.")
+            return cls(**{name: v if v.ndim else v.item() for name, v in values.items()})
+        except OSError as error:
+            raise NoseworkError(f"{path}: {error.strerror}. Check the path.") from error
+        except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+            raise NoseworkError(
+                f"{path}: not a map. Give a map.npz that nosework wrote."
+            ) from error
+
+    def __repr__(self) -> str:
+        return f"<GasMap: {self.method}, {self.free.shape} cells of {self.cell:g} m>"

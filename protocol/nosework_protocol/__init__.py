@@ -1,0 +1,1 @@
+"""Integer code that the board and the host both run."""
