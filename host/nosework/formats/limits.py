@@ -1,0 +1,25 @@
+"""The largest inputs that are read. Each is far above real use."""
+
+from pathlib import Path
+
+from nosework.model.errors import NoseworkError
+
+ROWS = 20_000_000
+COLUMNS = 2_000
+PIXELS = 100_000_000
+FILE_BYTES = 2_000_000_000
+YAML_BYTES = 100_000
+WORKBOOK_BYTES = 1_000_000_000  # once unpacked
+
+
+def check_file(path: Path, most_bytes: float = FILE_BYTES) -> None:
+    """Refuse what is missing, no plain file, or too large."""
+    if not path.exists():
+        raise NoseworkError(f"{path}: no such file. Check the path.")
+    if not path.is_file():
+        raise NoseworkError(f"{path}: not a file. Name a file.")
+    if (size := path.stat().st_size) > most_bytes:
+        raise NoseworkError(
+            f"{path}: {size:,} bytes is over the limit of {most_bytes:,} for such a file."
+            " Check that it is the right file, or cut it down."
+        )
