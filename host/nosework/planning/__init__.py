@@ -1,0 +1,1 @@
+"""Routes over a floor plan, and how to follow them."""

@@ -1,0 +1,178 @@
+"""Recording a run. Recording only queues; `flush` does the work, on any one thread."""
+
+import json
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from nosework.model.errors import NoseworkError
+from nosework.runlog import layout
+from nosework.runlog.container import Container, Message
+
+FLUSH_SECONDS = 0.1  # the live map follows the file, so this is part of its delay
+SYNC_SECONDS = 0.5
+STALL_SECONDS = 5.0
+
+Frame = tuple[int, bytes]
+
+
+@dataclass(frozen=True, eq=False)
+class Topic:
+    """A topic of decoded JSON messages, which is there for other tools to plot."""
+
+    name: str
+    schema_name: str
+    schema: Mapping[str, Any]
+
+
+Copy = tuple[Topic, str]
+Decoder = Callable[[float, Frame], Copy | None]
+
+
+class LogWriter:
+    """Never raises once open: `failure` says why the log has stopped growing."""
+
+    def __init__(
+        self,
+        path: Path,
+        settings: Mapping[str, Any],
+        attachments: Mapping[str, bytes],
+        decode: Decoder = lambda now, frame: None,
+    ) -> None:
+        try:
+            self._container = Container(path)
+        except FileExistsError:
+            raise NoseworkError(
+                f"{path.parent} already holds a run, and runs are never overwritten. "
+                "Name a new folder with --out."
+            ) from None
+        self._path, self._decode = path, decode
+        self._frames: deque[tuple[float, int, bool, Sequence[Frame]]] = deque()
+        self._events: deque[dict[str, Any]] = deque()
+        self._copies: deque[tuple[float, Copy]] = deque()
+        self._channels: dict[Topic, int] = {}
+        self._failure = ""
+        self._closing = threading.Event()
+        self._threads: list[threading.Thread] = []
+        self._flushed_at = 0.0
+        self._guarded(lambda: self._begin(settings, attachments))
+        if self._failure:
+            self.close()
+            path.unlink()
+            raise NoseworkError(self._failure)
+
+    def frames(self, now: float, link: int, frames: Sequence[Frame], *, sent: bool = False) -> None:
+        if frames and not self._failure:
+            self._frames.append((now, link, sent, frames))
+
+    def event(self, now: float, kind: str, **values: Any) -> None:
+        """Record an event. It is never written later than frames that are recorded after it."""
+        if not self._failure:
+            self._events.append({"t": now, "kind": kind, **values})
+
+    def copy(self, now: float, copy: Copy) -> None:
+        if not self._failure:
+            self._copies.append((now, copy))
+
+    @property
+    def failure(self) -> str:
+        if self._threads and time.monotonic() - self._flushed_at > STALL_SECONDS:
+            return self._failure or (
+                f"{self._path}: the disk has taken nothing for {STALL_SECONDS:g} s. "
+                "Write the run to a local disk."
+            )
+        return self._failure
+
+    def flush(self) -> None:
+        self._guarded(self._write_chunk)
+        self._flushed_at = time.monotonic()
+
+    def flush_in_background(self) -> None:
+        """Keep the file current without making the caller wait for a disk."""
+        self._flushed_at = time.monotonic()
+        self._repeat(FLUSH_SECONDS, self.flush)
+        self._repeat(SYNC_SECONDS, lambda: self._guarded(self._container.sync))
+
+    def close(self) -> None:
+        self._closing.set()
+        while self._threads:
+            self._threads.pop().join()
+        self.flush()
+        self._guarded(self._container.finish)
+        with suppress(OSError):  # a full disk, which `failure` already names
+            self._container.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *ending: object) -> None:
+        self.close()
+
+    def _begin(self, settings: Mapping[str, Any], attachments: Mapping[str, bytes]) -> None:
+        container = self._container
+        for name, data in attachments.items():
+            container.attach(name, "application/octet-stream", data)
+        container.add_channel("/frames", "nosework/Frames", layout.FRAMES_SCHEMA, ros=True)
+        fields = {"t": {"type": "number"}, "kind": {"type": "string"}}
+        schema = json.dumps({"type": "object", "properties": fields})
+        container.add_channel("/events", "nosework.Event", schema)
+        # Last, so that a reader that finds it knows that the attachments are whole.
+        about = {"format_version": str(layout.FORMAT_VERSION), "settings": json.dumps(settings)}
+        container.add_metadata(layout.METADATA, about)
+        container.flush()
+
+    def _write_chunk(self) -> None:
+        batches = _drain(self._frames)  # before the events, to keep the promise of `event`
+        messages: list[Message] = [
+            (layout.EVENTS_CHANNEL, event["t"], json.dumps(event).encode())
+            for event in _drain(self._events)
+        ]
+        copies = _drain(self._copies)
+        packed = []
+        for now, link, sent, frames in batches:
+            for frame in frames:
+                can_id, data = frame
+                packed.append(layout.PACKED_FRAME.pack(now, can_id, link, sent, len(data), data))
+                if copy := self._decode(now, frame):
+                    copies.append((now, copy))
+        if packed:
+            payload = layout.FRAME_COUNT.pack(len(packed)) + b"".join(packed)
+            messages.append((layout.FRAMES_CHANNEL, batches[-1][0], payload))
+        messages += [(self._channel(topic), now, text.encode()) for now, (topic, text) in copies]
+        if messages:
+            self._container.add_chunk(messages)
+            self._container.flush()
+
+    def _channel(self, topic: Topic) -> int:
+        if topic not in self._channels:
+            schema = json.dumps(topic.schema)
+            number = self._container.add_channel(topic.name, topic.schema_name, schema)
+            self._channels[topic] = number
+        return self._channels[topic]
+
+    def _guarded(self, write: Callable[[], None]) -> None:
+        if not self._failure:
+            try:
+                write()
+            except OSError as error:
+                self._failure = (
+                    f"{self._path}: {error.strerror}, so the log ends here. "
+                    "Free some space, or use another disk."
+                )
+
+    def _repeat(self, seconds: float, work: Callable[[], None]) -> None:
+        def loop() -> None:
+            while not self._closing.wait(seconds):
+                work()
+
+        self._threads.append(threading.Thread(target=loop, daemon=True))
+        self._threads[-1].start()
+
+
+def _drain(queue: deque[Any]) -> list[Any]:
+    return [queue.popleft() for _ in range(len(queue))]
