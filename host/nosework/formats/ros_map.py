@@ -44,7 +44,7 @@ class Shading:
 
 
 def read_plan(path: Path, resolution: float | None = None) -> Plan:
-    """Read a ROS map, or a plain image of `resolution` metres a pixel with its origin lower left."""
+    """Read a ROS map, or a plain image of `resolution` metres a pixel, origin at lower left."""
     if path.suffix.lower() in IMAGE_SUFFIXES:
         if resolution is None:
             raise NoseworkError(

@@ -1,0 +1,76 @@
+"""The palette. Scales darken steadily, so they read in grey and with any colour blindness."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_rgba
+from matplotlib.ticker import MaxNLocator
+
+INK = "#1f2733"
+FAINT_INK = "#667085"
+WALL = "#2b3442"
+OUTSIDE = "#ffffff"
+MASK = "#e9ecf0"
+HATCH = "#c3cad4"
+WIND = "#12507a"
+SOURCE = "#00d5ff"
+PATHS = ("#00876c", "#1f2733", "#3d7dff", "#8a6d00", "#b04ad9", "#7a8594")
+
+
+def rgba(colour: str) -> np.ndarray:
+    return np.round(np.multiply(to_rgba(colour), 255)).astype(np.uint8)
+
+
+def _ramp(name: str, first: float, last: float) -> np.ndarray:
+    return colormaps[name](np.linspace(first, last, 256), bytes=True)
+
+
+# Both stop short of black, which belongs to the walls.
+GAS_RAMP = _ramp("magma", 1.0, 0.22)
+GAS_RAMP[:24, 2] = np.linspace(232, GAS_RAMP[24, 2], 24)  # clean air is nearly white
+DOUBT_RAMP = _ramp("Blues", 0.0, 0.8)
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """Values from `low` to `high`, spread over a ramp of colours by a power law."""
+
+    label: str
+    ramp: np.ndarray
+    low: float
+    high: float
+    power: float = 1.0
+
+    @classmethod
+    def fitting(cls, values: np.ndarray, label: str, ramp: np.ndarray) -> "Scale":
+        values = values[np.isfinite(values)]
+        if not values.size or not values.any():
+            return cls(label, ramp, 0.0, 1.0)
+        low, high = float(values.min()), float(values.max())
+        # Start at zero, unless that would hide the picture in a background or below zero.
+        if -0.25 * high < low < 0.5 * high or high - low < 1e-6 * abs(high):
+            low, high = sorted((0.0, high))
+        # A linear scale shows a narrow plume's peak and nothing else.
+        peaked = values.mean() - low < 0.15 * (high - low)
+        return cls(label, ramp, low, high, 0.5 if peaked else 1.0)
+
+    def position(self, values: np.ndarray) -> np.ndarray:
+        """Where values lie along the ramp, from 0 to 1."""
+        share = (np.nan_to_num(values, nan=self.low) - self.low) / (self.high - self.low)
+        return share.clip(0, 1) ** self.power
+
+    def paint(self, values: np.ndarray) -> np.ndarray:
+        return self.ramp[np.round(self.position(values) * 255).astype(np.uint8)]
+
+    def ticks(self) -> list[tuple[float, str]]:
+        """Round values, as positions along the ramp and their text."""
+        locator = MaxNLocator(5, steps=[1, 2, 5, 10])
+        values = np.asarray(locator.tick_values(self.low, self.high))
+        if self.power < 1 and self.low == 0:
+            values = np.insert(values, 1, values[1] / 5)
+        values = values[(values >= self.low) & (values <= self.high)]
+        return [
+            (float(place), f"{value + 0:.7g}")
+            for place, value in zip(self.position(values), values, strict=True)
+        ]

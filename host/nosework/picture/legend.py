@@ -1,0 +1,76 @@
+"""The figure's symbols, and the key to them along its foot."""
+
+from collections.abc import Callable
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from nosework.picture import colours
+
+HATCHING: dict[str, Any] = {"fc": colours.MASK, "ec": colours.HATCH, "hatch": "////", "lw": 0}
+LIKELIEST: dict[str, Any] = {
+    "marker": "*",
+    "ms": 15,
+    "ls": "",
+    "mfc": colours.SOURCE,
+    "mec": colours.INK,
+    "zorder": 7,
+}
+TRUE_SOURCE: dict[str, Any] = LIKELIEST | {"marker": "X", "ms": 10, "mfc": "white", "zorder": 6}
+ARROW: dict[str, Any] = {
+    "units": "inches",
+    "scale_units": "inches",
+    "scale": 1,
+    "width": 0.017,
+    "headwidth": 3.8,
+    "headlength": 4.2,
+    "headaxislength": 3.7,
+    "pivot": "middle",
+    "color": colours.WIND,
+    "edgecolor": "white",
+    "linewidth": 0.3,
+    "zorder": 3,
+}
+SYMBOL, LETTER, ROW = 0.3, 0.068, 0.22  # inches
+
+
+class Legend:
+    """Unlike matplotlib's own, it shows wind arrows at the length that they have on the map."""
+
+    def __init__(self) -> None:
+        self._entries: list[tuple[str, float, Callable[[Axes, float, float], object]]] = []
+
+    def line(self, label: str, **style: Any) -> None:
+        reach = (0,) if "marker" in style else (-SYMBOL / 2, SYMBOL / 2)
+
+        def draw(axes: Axes, x: float, y: float) -> None:
+            axes.plot([x + step for step in reach], [y] * len(reach), **style)
+
+        self._entries.append((label[:32], SYMBOL, draw))
+
+    def arrow(self, label: str, inches: float) -> None:
+        def draw(axes: Axes, x: float, y: float) -> None:
+            axes.quiver(x, y, inches, 0, **ARROW)
+
+        self._entries.append((label, inches, draw))
+
+    def hatching(self, label: str) -> None:
+        def draw(axes: Axes, x: float, y: float) -> None:
+            axes.add_artist(Rectangle((x - SYMBOL / 2, y - 0.08), SYMBOL, 0.16, **HATCHING))
+
+        self._entries.append((label, SYMBOL, draw))
+
+    def draw(self, figure: Figure, margin: float) -> None:
+        width, height = figure.get_size_inches()
+        axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height))
+        axes.set_axis_off()
+        x, y = margin, 1.7 * ROW
+        for label, symbol, draw in self._entries:
+            needed = symbol + 0.3 + LETTER * len(label)
+            if x + needed > width:
+                x, y = margin, y - ROW
+            draw(axes, x + symbol / 2, y)
+            axes.text(x + symbol + 0.07, y, label, va="center_baseline")
+            x += needed
