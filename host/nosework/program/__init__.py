@@ -1,0 +1,1 @@
+"""Tracking programs: their trees, their text and their compiler."""
