@@ -1,0 +1,122 @@
+"""A serial port, or any URL that pyserial opens, as a stream of bytes that reconnects by itself."""
+
+import errno
+import sys
+from typing import Self
+
+import serial
+from serial.tools.list_ports import comports
+
+from nosework.link.address import parse
+from nosework.link.base import LinkStats
+from nosework.link.connection import STALE_S, Connection
+from nosework.model.errors import NoseworkError
+
+RADIO_BAUD = 57_600
+_CHUNK = 4096
+# A sender that never pauses must not hold the caller's loop.
+_MOST_CHUNKS = 64
+
+
+def list_ports() -> list[str]:
+    return [port.device for port in sorted(comports())]
+
+
+def ports_here() -> str:
+    found = [
+        port.device if port.description == "n/a" else f"{port.device} ({port.description})"
+        for port in sorted(comports())
+    ]
+    return f"Ports here: {', '.join(found)}." if found else "This computer lists no serial ports."
+
+
+def explain_port(port: str, error: BaseException) -> NoseworkError:
+    """Turn the failure to open a port into its cause and remedy."""
+    code = getattr(error, "errno", None)
+    if code == errno.EACCES:
+        return NoseworkError(
+            f"{port}: permission denied. On Linux, join the group that owns the port "
+            "(sudo usermod -aG dialout $USER), and log in again."
+        )
+    if code in (errno.EBUSY, errno.EAGAIN):
+        return NoseworkError(f"{port}: another program has this port open. Close that program.")
+    cause = "no such port" if code == errno.ENOENT else f"cannot be opened ({error})"
+    return NoseworkError(f"{port}: {cause}. Check the cable and the name. {ports_here()}")
+
+
+def hold_modem_lines(port: serial.SerialBase) -> None:
+    """Leave DTR up on closing, so that the next opening has no edge to reset a board with."""
+    if sys.platform != "win32" and hasattr(port, "fd"):
+        import termios
+
+        settings = termios.tcgetattr(port.fd)
+        settings[2] &= ~termios.HUPCL
+        termios.tcsetattr(port.fd, termios.TCSANOW, settings)
+
+
+def read_waiting(port: serial.SerialBase) -> bytes:
+    """All that has arrived at a port whose timeout is zero."""
+    chunks: list[bytes] = []
+    while len(chunks) < _MOST_CHUNKS and (chunk := port.read(_CHUNK)):
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+class _Device:
+    def __init__(self, url: str, baud: int) -> None:
+        self._port = serial.serial_for_url(
+            url, baud, timeout=0, write_timeout=STALE_S, exclusive=True
+        )
+        hold_modem_lines(self._port)
+
+    def read(self) -> list[bytes]:
+        return [read_waiting(self._port)]
+
+    def write(self, item: bytes) -> bool:
+        try:
+            self._port.write(item)
+        except serial.SerialTimeoutException:
+            return False
+        return True
+
+    def close(self) -> None:
+        self._port.close()
+
+
+class Port:
+    def __init__(self, url: str, baud: int, stats: LinkStats | None = None) -> None:
+        self.url, self.baud = url, baud
+        self.stats = stats or LinkStats()
+        try:
+            self._connection = Connection[bytes](lambda: _Device(url, baud), self.stats)
+        except (OSError, ValueError, OverflowError) as error:
+            raise explain_port(url, error) from None
+
+    @property
+    def connected(self) -> bool:
+        return self._connection.failure is None
+
+    def read(self) -> bytes:
+        data = b"".join(self._connection.read())
+        self.stats.bytes_in += len(data)
+        return data
+
+    def write(self, *pieces: bytes) -> None:
+        self._connection.write(pieces)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def open_port(uri: str, baud: int = RADIO_BAUD) -> Port:
+    """Open `serial://PORT?baud=N`, or a port's bare name."""
+    address = parse(uri)
+    if address.scheme != "serial":
+        raise NoseworkError(f"{uri}: not a serial port. Write serial:///dev/ttyUSB0?baud={baud}.")
+    return Port(*address.port_and_baud(baud))
