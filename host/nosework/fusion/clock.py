@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+STAMP_PERIOD = 65.536  # readings carry milliseconds in 16 bits
 # How much slower than the host's a board's clock may run. Crystals are twenty times better.
 DRIFT = 1e-3
 # A frame that seems this much later or earlier than the one before shows a restarted clock.
@@ -16,8 +17,7 @@ class BoardClock:
     The offset is the least delay seen so far, allowed to creep up at the rate of `DRIFT`.
     """
 
-    def __init__(self, period: float) -> None:
-        self._period = period
+    def __init__(self) -> None:
         self._delay = np.nan  # of the last frame, unwrapped
         self._floor = np.inf
         self._restarts = 0
@@ -33,8 +33,8 @@ class BoardClock:
             return arrival, arrival
         delay = arrival - stamp
         previous = delay[0] if np.isnan(self._delay) else self._delay
-        wraps = np.round(np.diff(delay, prepend=previous) / self._period).cumsum()
-        board = stamp + wraps * self._period
+        wraps = np.round(np.diff(delay, prepend=previous) / STAMP_PERIOD).cumsum()
+        board = stamp + wraps * STAMP_PERIOD
         delay = arrival - board
         restarted = rebooted | (abs(np.diff(delay, prepend=previous)) > RESTART_SECONDS)
         offset = np.empty_like(delay)
@@ -45,4 +45,4 @@ class BoardClock:
             offset[start:end], self._floor = floors + creep, floors[-1]
         restarts = self._restarts + restarted.cumsum()
         self._delay, self._restarts = delay[-1], restarts[-1]
-        return board + offset, board + restarts * self._period
+        return board + offset, board + restarts * STAMP_PERIOD

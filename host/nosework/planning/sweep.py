@@ -10,27 +10,33 @@ from nosework.planning.routes import COMFORT_METRES, Planner, Point
 DEFAULT_SPACING = 1.0
 
 
-def sweep(planner: Planner, start: Point, spacing: float = DEFAULT_SPACING) -> list[Point]:
-    """Both ends of each lane that can be reached, always taking the nearest lane next."""
-    reachable = np.isfinite(planner.distances(start))
-    if not reachable.any():
-        return []
-    roomy = reachable & (planner.clearance >= planner.radius + COMFORT_METRES / 2)
-    lanes = _lanes(roomy if roomy.any() else reachable, spacing / planner.plan.cell)
-    lanes += _missed(reachable, lanes, planner.clearance, spacing / planner.plan.cell)
-    ends = np.array(lanes)  # lane, end, (row, column)
-    goals: list[Point] = []
-    here = start
-    while len(ends):
-        costs = planner.distances(here)[ends[..., 0], ends[..., 1]]
+class Sweep:
+    """The lanes that can be reached from `start`, if that is known. Several robots may share them."""
+
+    def __init__(
+        self, planner: Planner, start: Point | None, spacing: float = DEFAULT_SPACING
+    ) -> None:
+        self._planner = planner
+        reachable = np.isfinite(planner.distances(start)) if start else planner.passable
+        roomy = reachable & (planner.clearance >= planner.radius + COMFORT_METRES / 2)
+        lanes, cells = [], max(1.0, spacing / planner.plan.cell)
+        if reachable.any():
+            lanes = _lanes(roomy if roomy.any() else reachable, cells)
+            lanes += _missed(reachable, lanes, planner.clearance, cells)
+        self._ends = np.array(lanes, int).reshape(-1, 2, 2)  # lane, end, (row, column)
+
+    def __len__(self) -> int:
+        return len(self._ends)
+
+    def take_lane(self, here: Point) -> list[Point]:
+        """Both ends of the nearest lane that is left, or nothing when none can be reached."""
+        costs = self._planner.distances(here)[self._ends[..., 0], self._ends[..., 1]]
+        if not np.isfinite(costs).any():
+            return []
         lane, entry = np.unravel_index(costs.argmin(), costs.shape)
-        for row, column in ends[lane, [entry, 1 - entry]]:
-            x, y = planner.plan.to_map(row + 0.5, column + 0.5)
-            here = float(x), float(y)
-            if here not in goals[-1:]:
-                goals.append(here)
-        ends = np.delete(ends, lane, axis=0)
-    return goals
+        x, y = self._planner.plan.to_map(*(self._ends[lane, [entry, 1 - entry]].T + 0.5))
+        self._ends = np.delete(self._ends, lane, axis=0)
+        return list(dict.fromkeys(zip(x.tolist(), y.tolist(), strict=True)))
 
 
 def _lanes(floor: np.ndarray, spacing: float) -> list[np.ndarray]:

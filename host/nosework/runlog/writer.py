@@ -31,7 +31,7 @@ class Topic:
 
 
 Copy = tuple[Topic, str]
-Decoder = Callable[[float, Frame], Copy | None]
+Decoder = Callable[[int, Frame], Copy | None]  # from the number of a link, and its frame
 
 
 class LogWriter:
@@ -42,7 +42,7 @@ class LogWriter:
         path: Path,
         settings: Mapping[str, Any],
         attachments: Mapping[str, bytes],
-        decode: Decoder = lambda now, frame: None,
+        decode: Decoder = lambda link, frame: None,
     ) -> None:
         try:
             self._container = Container(path)
@@ -138,7 +138,7 @@ class LogWriter:
             for frame in frames:
                 can_id, data = frame
                 packed.append(layout.PACKED_FRAME.pack(now, can_id, link, sent, len(data), data))
-                if copy := self._decode(now, frame):
+                if copy := self._decode(link, frame):
                     copies.append((now, copy))
         if packed:
             payload = layout.FRAME_COUNT.pack(len(packed)) + b"".join(packed)

@@ -109,7 +109,7 @@ def test_a_clock_is_followed_across_drift_wraps_delays_and_a_reboot(drift, piece
     uptime = np.where(taken < taken[6000], taken - taken[0] + 50, taken - taken[6000])
     stamp = (uptime * (1 + drift)).round(3) % 65.536
     rebooted = np.arange(len(taken)) == 6000
-    clock, arrival = BoardClock(65.536), np.maximum.accumulate(arrival)
+    clock, arrival = BoardClock(), np.maximum.accumulate(arrival)
     parts = [
         clock.align(arrival[n : n + piece], stamp[n : n + piece], rebooted[n : n + piece])
         for n in range(0, len(taken), piece)

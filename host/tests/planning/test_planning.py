@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from nosework.model.plan import Plan
 from nosework.planning.follower import Follower
 from nosework.planning.routes import Planner
-from nosework.planning.sweep import sweep
+from nosework.planning.sweep import Sweep
 
 
 def two_rooms(door=10, **placement):
@@ -31,6 +31,13 @@ def drive(route, pose):
         x, y = x + command[0] * 0.05 * math.cos(yaw), y + command[0] * 0.05 * math.sin(yaw)
         path.append((x, y))
     return np.array(path)
+
+
+def swept(planner):
+    sweep, goals = Sweep(planner, (1, 1)), [(1.0, 1.0)]
+    while lane := sweep.take_lane(goals[-1]):
+        goals += lane
+    return goals
 
 
 def test_a_route_in_the_open_is_one_straight_line():
@@ -64,7 +71,7 @@ def test_a_start_against_a_wall_leaves_on_its_own_side():
 def test_a_sweep_passes_near_all_the_floor():
     plan = two_rooms()
     planner = Planner(plan)
-    goals = [(1.0, 1.0), *sweep(planner, (1, 1), 1.0)]
+    goals = swept(planner)
     corners = np.vstack([planner.route(a, b) for a, b in pairwise(goals)])
     path = np.vstack([np.linspace(a, b, 50) for a, b in pairwise(corners)])
     assert KDTree(path).query(centres(plan, planner.passable))[0].max() < 0.7
@@ -72,4 +79,4 @@ def test_a_sweep_passes_near_all_the_floor():
 
 
 def test_a_sweep_leaves_out_a_sealed_room():
-    assert max(x for x, _ in sweep(Planner(two_rooms(door=0)), (1, 1))) < 4
+    assert max(x for x, _ in swept(Planner(two_rooms(door=0)))) < 4

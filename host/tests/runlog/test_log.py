@@ -16,7 +16,7 @@ from nosework.runlog.writer import LogWriter, Topic
 SIZES = Topic("/sizes", "Size", {"type": "object"})
 
 
-def decode(now, frame):
+def decode(link, frame):
     return SIZES, json.dumps({"size": len(frame[1])})
 
 

@@ -1,0 +1,160 @@
+"""A run's log as samples, paths and traces: all at once, or as it grows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nosework.formats.run_robot import Event, RobotDecoder, Track
+from nosework.fusion.gas import GasModel
+from nosework.fusion.poses import Poses
+from nosework.model.errors import NoseworkError
+from nosework.model.messages import PHASES, TABLE
+from nosework.model.plan import Plan
+from nosework.model.samples import Samples
+from nosework.model.schema import Table
+from nosework.runlog.layout import FRAME
+from nosework.runlog.reader import Batch, LogReader, is_run_log
+
+__all__ = ["PHASES", "Run", "RunReader", "Track", "attachments", "is_run_log", "read_run"]
+
+_PLAN, _TABLE = "plan.npz", "messages.json"
+_SENSOR_EVENTS = {"anchor", "anemometer", "pose_line"}  # already in the samples and paths
+
+
+@dataclass(frozen=True)
+class Run:
+    """A stretch of a run, or all of it. Times are the host's, in seconds."""
+
+    settings: dict[str, Any]
+    plan: Plan | None
+    samples: Samples
+    robots: dict[str, Track]
+    events: list[tuple[float, Event]]
+    statuses: list[tuple[float, Event]]
+    outcome: dict[str, Any]
+    start: float
+    end: float
+
+    def paths(self) -> dict[str, np.ndarray]:
+        """Rows of x and y to draw: for each robot, before it began to track and after."""
+        paths = {}
+        for name, track in self.robots.items():
+            poses = track.poses
+            points = np.column_stack([poses.x, poses.y])
+            split = np.searchsorted(poses.t, track.actions[0][0] if track.actions else np.inf)
+            for label, part in (("survey", points[:split]), ("tracking", points[split:])):
+                if len(part) and (np.ptp(part, axis=0).any() or not track.actions):
+                    paths[label if len(self.robots) == 1 else f"{name} {label}"] = part
+        return paths
+
+
+def attachments(plan: Plan | None) -> dict[str, bytes]:
+    """What a log must carry to be read with nothing else."""
+    files = {_TABLE: TABLE.to_json().encode()}
+    if plan:
+        arrays: dict[str, Any] = {"occupancy": plan.occupancy, **plan.placement}
+        np.savez_compressed(packed := BytesIO(), **arrays)
+        files[_PLAN] = packed.getvalue()
+    return files
+
+
+class RunReader:
+    """`poses` replaces the robot's own path, and each part of `model` that the run was given."""
+
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        *,
+        poses: Poses | None = None,
+        model: GasModel | None = None,
+    ) -> None:
+        self.log = LogReader(Path(path))
+        self.settings = self.log.settings
+        self.table = Table.from_json(self.log.attachments[_TABLE])
+        self.plan = None
+        if _PLAN in self.log.attachments:
+            with np.load(BytesIO(self.log.attachments[_PLAN])) as stored:
+                placement = {name: float(stored[name]) for name in stored if name != "occupancy"}
+                self.plan = Plan(stored["occupancy"], **placement)
+        robots = self.settings["robots"]
+        if poses is not None and len(robots) > 1:
+            raise NoseworkError(
+                f"{self.log.path} holds {len(robots)} robots, and a file of poses fits only one. "
+                "Give each robot its poses during the run, with --pose."
+            )
+        self._robots = {
+            robot["name"]: RobotDecoder(self.table, robot, self.settings, poses, model)
+            for robot in robots
+        }
+        self._outcome: dict[str, Any] = {}
+        self._start = self._end = self.settings["started"]
+
+    def more(self, *, final: bool = False) -> Run:
+        """What is new since the last call. `final` gives up waiting for later poses."""
+        return self._join(list(self.pieces(final=final)))
+
+    def pieces(self, *, final: bool = False) -> Iterator[Run]:
+        """The same in pieces of bounded size, for a reader whose memory must stay flat."""
+        for batch in self.log.batches():
+            yield self._decode(batch, final=False)
+        if final or self.log.finished:
+            yield self._decode(Batch(np.empty(0, FRAME), []), final=True)
+
+    def _decode(self, batch: Batch, *, final: bool) -> Run:
+        decoded = {name: robot.decode(batch, final=final) for name, robot in self._robots.items()}
+        events = [(e["t"], e) for e in batch.events if e["kind"] not in _SENSOR_EVENTS]
+        for _, event in events:
+            if event["kind"] == "outcome":
+                self._outcome = {k: v for k, v in event.items() if k not in ("t", "kind")}
+        self._end = max([self._end, *batch.frames["t"][-1:].tolist(), *(t for t, _ in events)])
+        return self._run(
+            Samples.join([samples for samples, _ in decoded.values()], same_clock=True),
+            {name: track for name, (_, track) in decoded.items()},
+            [entry for entry in events if entry[1]["kind"] != "status"],
+            [entry for entry in events if entry[1]["kind"] == "status"],
+        )
+
+    def _join(self, runs: Sequence[Run]) -> Run:
+        if len(runs) == 1:
+            return runs[0]
+        return self._run(
+            Samples.join([run.samples for run in runs], same_clock=True),
+            {name: Track.join([run.robots[name] for run in runs]) for name in self._robots},
+            [event for run in runs for event in run.events],
+            [status for run in runs for status in run.statuses],
+        )
+
+    def _run(
+        self,
+        samples: Samples,
+        robots: dict[str, Track],
+        events: list[tuple[float, Event]],
+        statuses: list[tuple[float, Event]],
+    ) -> Run:
+        ends = self._start, self._end
+        return Run(
+            self.settings, self.plan, samples, robots, events, statuses, self._outcome, *ends
+        )
+
+
+def read_run(
+    path: str | PathLike[str], *, poses: Poses | None = None, model: GasModel | None = None
+) -> Run:
+    """Read run.mcap, or the folder that holds it, even if the run was cut off."""
+    reader = RunReader(path, poses=poses, model=model)
+    run = reader.more(final=True)
+    if poses is not None and len(poses) and (poses.t[0] > run.end or poses.t[-1] < run.start):
+        raise NoseworkError(
+            f"{reader.log.path} runs from {run.start:.0f} to {run.end:.0f} s, but the poses from "
+            f"{poses.t[0]:.0f} to {poses.t[-1]:.0f} s. Give them in Unix time, by the same clock."
+        )
+    if not reader.log.finished:
+        run.samples.notes += (f"The log is cut off after {run.end - run.start:.1f} s.",)
+    if reader.log.damaged_parts:
+        run.samples.notes += (f"{reader.log.damaged_parts} damaged parts of the log are left out.",)
+    return run

@@ -1,0 +1,183 @@
+"""One robot's frames and events from a log, decoded a column at a time and handed to fusion."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nosework.fusion.clock import STAMP_PERIOD, BoardClock
+from nosework.fusion.gas import Curve, GasModel, Lag
+from nosework.fusion.pipeline import Fusion, GasChannel, WindChannel
+from nosework.fusion.poses import Mount, Poses, turn
+from nosework.model.frames import NOSE, frame_id
+from nosework.model.messages import PHASES
+from nosework.model.samples import Samples
+from nosework.model.schema import Table
+from nosework.program.compiler import ACTION_NAMES
+from nosework.runlog.reader import Batch
+
+FULL_COUNTS = 65536
+
+_TIMED = ("clock", "pose", "scent", "gas_left", "gas_right", "decision")
+
+Event = dict[str, Any]
+Columns = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Track:
+    """A robot's path, its six sensors' raw counts with the breath's phase, and its actions."""
+
+    poses: Poses
+    t: np.ndarray
+    sensors: np.ndarray
+    phase: np.ndarray
+    actions: list[tuple[float, str]]
+
+    @classmethod
+    def join(cls, parts: Sequence["Track"]) -> "Track":
+        return cls(
+            Poses.join([part.poses for part in parts]),
+            np.concatenate([np.empty(0), *(part.t for part in parts)]),
+            np.concatenate([np.empty((0, 6)), *(part.sensors for part in parts)]),
+            np.concatenate([np.empty(0, int), *(part.phase for part in parts)]),
+            [action for part in parts for action in part.actions],
+        )
+
+
+class _Held:
+    """A value that holds from each change until the next, remembered between batches."""
+
+    def __init__(self, first: Sequence[float]) -> None:
+        self._last = np.array([first], float)
+
+    def at(self, when: np.ndarray, changed: Any, values: Any) -> np.ndarray:
+        rows = np.vstack([self._last, np.reshape(values, (-1, self._last.size))])
+        self._last = rows[-1:].copy()
+        return rows[np.searchsorted(changed, when, side="right")]
+
+
+class RobotDecoder:
+    def __init__(
+        self,
+        table: Table,
+        robot: dict[str, Any],
+        settings: dict[str, Any],
+        poses: Poses | None,
+        model: GasModel | None,
+    ) -> None:
+        self._table, self._robot, self._given_poses = table, robot, poses
+        model = model or GasModel()
+        self._model = replace(
+            model,
+            lag=model.lag or (settings.get("lag") and Lag(**settings["lag"])),
+            curve=model.curve or (settings.get("curve") and Curve(**settings["curve"])),
+        )
+        self._fusion = Fusion("ppm" if self._model.curve else "counts")
+        self._clock = BoardClock()
+        self._calibration: Event | None = None
+        self._newest: dict[str, float] = defaultdict(lambda: -np.inf)
+        self._boot, self._anchor = _Held([np.nan]), _Held([np.nan] * 4)
+        self._left, self._phase = _Held([np.nan] * 3), _Held([0])
+
+    def decode(self, batch: Batch, *, final: bool) -> tuple[Samples, Track]:
+        events: dict[str, list[Event]] = defaultdict(list)
+        for event in batch.events:
+            if event.get("robot") == self._robot["name"]:
+                events[event["kind"]].append(event)
+        heard = self._timed_messages(batch.frames)
+        poses = self._path(heard["pose"], events["anchor"])
+        self._add_gas(heard["scent"], events["calibration"])
+        winds = [(event["t"], *event["wind"]) for event in events["anemometer"] if event["wind"]]
+        if winds:
+            t, forward, left = np.array(winds).T
+            mount = Mount(*self._robot["anemometer"])
+            self._fusion.add_wind(WindChannel(t, forward, left, mount))
+
+        left, right, scent = heard["gas_left"], heard["gas_right"], heard["scent"]
+        left_counts = self._left.at(right["order"], left["order"], _counts(left))
+        phase = self._phase.at(right["order"], scent["order"], scent["phase"])[:, 0].astype(int)
+        decided = zip(heard["decision"]["t"].tolist(), heard["decision"]["action"], strict=True)
+        actions = [(t, ACTION_NAMES.get(int(action), "?")) for t, action in decided]
+        track = Track(poses, right["t"], np.hstack([left_counts, _counts(right)]), phase, actions)
+        return self._fusion.take(final=final), track
+
+    def _timed_messages(self, frames: np.ndarray) -> dict[str, Columns]:
+        """Each message's fields, with its host time `t`. Repeats and stragglers are left out."""
+        frames = frames[(frames["link"] == self._robot["link"]) & ~frames["sent"]]
+        stamp, rebooted = np.full(len(frames), np.nan), np.zeros(len(frames), bool)
+        heard = {}
+        for name in _TIMED:
+            message = self._table[name]
+            wanted = frame_id(message.kind, self._robot["number"], NOSE)
+            rows = np.flatnonzero((frames["id"] == wanted) & (frames["size"] == message.size))
+            heard[name] = message.decode_many(frames["data"][rows]) | {"row": rows}
+            stamp[rows] = heard[name]["time"] % STAMP_PERIOD
+        rows, boot = heard["clock"]["row"], heard["clock"]["boot"]
+        rebooted[rows] = boot != self._boot.at(rows - 1, rows, boot)[:, 0]
+        timed, (t, order) = np.isfinite(stamp), np.empty((2, len(frames)))
+        t[timed], order[timed] = self._clock.align(
+            frames["t"][timed], stamp[timed], rebooted[timed]
+        )
+        for name, columns in heard.items():
+            rows = columns["row"]
+            columns |= {"t": t[rows], "order": order[rows].round(3), "arrival": frames["t"][rows]}
+            newest = np.maximum.accumulate(np.append(self._newest[name], columns["order"]))
+            self._newest[name], fresh = newest[-1], columns["order"] > newest[:-1]
+            heard[name] = {key: column[fresh] for key, column in columns.items()}
+        return heard
+
+    def _path(self, odometry: Columns, anchors: list[Event]) -> Poses:
+        if self._given_poses is not None:
+            # All in the first batch, and none after.
+            poses, self._given_poses = self._given_poses, Poses.join([])
+        else:
+            changes = [(*anchor["pose"], anchor["leg"]) for anchor in anchors]
+            times = [anchor["t"] for anchor in anchors]
+            x, y, yaw, leg = self._anchor.at(odometry["arrival"], times, changes).T
+            east, north = turn(odometry["x"], odometry["y"], yaw)
+            poses = Poses(odometry["t"], x + east, y + north, yaw + odometry["heading"], leg)
+        self._fusion.add_poses(poses)
+        return poses
+
+    def _add_gas(self, scent: Columns, calibrations: list[Event]) -> None:
+        """Each reading is taken by the calibration that was known when it came."""
+        starts = [-np.inf, *(event["t"] for event in calibrations)]
+        for start, end, calibration in zip(
+            starts, [*starts[1:], np.inf], [self._calibration, *calibrations], strict=True
+        ):
+            self._calibration = calibration
+            usable = (scent["valid"] == 1) & (scent["arrival"] >= start) & (scent["arrival"] < end)
+            if calibration and usable.any():
+                self._add_levels(
+                    {key: column[usable] for key, column in scent.items()}, calibration
+                )
+
+    def _add_levels(self, scent: Columns, calibration: Event) -> None:
+        lag = self._model.lag or (calibration["lag"] and Lag(**calibration["lag"]))
+        ahead, aside = self._robot["nostril"]
+        for number, side in enumerate(("left", "right")):
+            level = scent[side].astype(float)
+            if self._model.curve:
+                clean = calibration["clean_air"][number]
+                level = _resistance(level + clean) / _resistance(clean)
+            mount = Mount(ahead, -aside if number else aside)
+            # In the sampling phase the air is held still, so there is no slope to go by.
+            for phase, model in (("survey", lag), ("sample", None)):
+                rows = scent["phase"] == PHASES.index(phase)
+                channel = GasChannel(
+                    scent["t"][rows], level[rows], mount, replace(self._model, lag=model)
+                )
+                self._fusion.add_gas((side, phase), channel)
+
+
+def _counts(nostril: Columns) -> np.ndarray:
+    return np.column_stack([nostril[sensor] for sensor in "abc"])
+
+
+def _resistance(counts: Any) -> np.ndarray:
+    """Of a sensor in a divider, in units of its load resistor."""
+    counts = np.clip(counts, 1, FULL_COUNTS - 1)
+    return (FULL_COUNTS - counts) / counts
