@@ -28,10 +28,24 @@ class GasMap(Grid):
     wind_v: np.ndarray | None = None
     wind_u_var: np.ndarray | None = None
     wind_v_var: np.ndarray | None = None
+    predictive_var: np.ndarray | None = None  # how much readings vary about `gas`
+    confidence: np.ndarray | None = None
     source_probability: np.ndarray | None = None
     unit: str = ""
     samples_used: int = 0
     samples_skipped: int = 0
+    values_skipped: int = 0  # gaps in the samples that were used
+
+    def values_at(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Rows of gas, wind_u and wind_v in the cells at some points; NaN where there is none."""
+        rows, columns = np.floor(self.to_grid(x, y))
+        height, width = self.free.shape
+        inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+        values = np.full((len(rows), 3), np.nan)
+        for field, grid in enumerate((self.gas, self.wind_u, self.wind_v)):
+            if grid is not None:
+                values[inside, field] = grid[rows[inside].astype(int), columns[inside].astype(int)]
+        return values
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write an .npz file with one entry for each attribute that is not None."""

@@ -31,11 +31,11 @@ class Plan(Grid):
         object.__setattr__(self, "occupancy", occupancy)
 
     @classmethod
-    def read(cls, path: str | PathLike[str]) -> "Plan":
-        """Read a ROS map from its YAML file, at the image's own resolution."""
+    def read(cls, path: str | PathLike[str], resolution: float | None = None) -> "Plan":
+        """Read a ROS map from its YAML file, or a plain image with its metres a pixel."""
         from nosework.formats.ros_map import read_plan
 
-        return read_plan(Path(path))
+        return read_plan(Path(path), resolution)
 
     @cached_property
     def free(self) -> np.ndarray:

@@ -1,0 +1,129 @@
+"""The cells that a map covers, and which of them a sample belongs to."""
+
+import math
+
+import numpy as np
+
+from nosework.jit import kernel
+from nosework.model.errors import NoseworkError
+from nosework.model.plan import DEFAULT_CELL, Plan, check_cell
+from nosework.model.samples import Samples
+
+MOST_FREE_CELLS = 500_000
+MOST_CELLS = 20_000_000  # walls and unknown space too, as every grid of a map covers them
+SNAP_METRES = 0.3
+BOX_MARGIN_METRES = 1.0
+
+
+class Area:
+    """A plan on the map's cells. Free cells are numbered row by row."""
+
+    def __init__(self, drawn: Plan, cell: float | None) -> None:
+        cell = drawn.default_cell if cell is None else cell
+        check_cell(cell)
+        cells = math.prod(drawn.shape_at(cell))
+        if cells > MOST_CELLS:
+            _check_size(cell, cells * float(drawn.free.mean()), cells)
+        self._drawn = drawn
+        self.plan = drawn.at_cell(cell)
+        self.size = int(self.plan.free.sum())
+        _check_size(cell, self.size, cells)
+        if not self.size:
+            raise NoseworkError(
+                f"The plan has no free cell of {cell:g} m. "
+                + ("Use a smaller --cell." if drawn.free.any() else "Check its `negate` value.")
+            )
+        self._numbers = np.full(self.plan.free.shape, -1, np.int32)
+        self._numbers[self.plan.free] = np.arange(self.size)
+        self.centres = np.array(self.plan.to_map(*np.add(np.nonzero(self.plan.free), 0.5)))
+
+    def locate(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The free cell of each point, or of one near it on its own side of the walls, or -1."""
+        cell, found = self.plan.cell, np.empty(len(x), np.int64)
+        walls = self._drawn.wall, cell / self._drawn.cell
+        _locate(self._numbers, *walls, SNAP_METRES / cell, *self.plan.to_grid(x, y), found)
+        return found
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """A value for each free cell as a grid, with NaN elsewhere."""
+        grid = np.full(self.plan.free.shape, np.nan)
+        grid[self.plan.free] = values
+        return grid
+
+
+def open_box(samples: Samples, cell: float | None) -> Plan:
+    """A plan without walls round the samples."""
+    cell = DEFAULT_CELL if cell is None else cell
+    check_cell(cell)
+    points = np.array([samples.x, samples.y])
+    points = points[:, np.isfinite(points).all(0)]
+    if not points.size:
+        raise NoseworkError("No sample has a position. Check the x and y columns.")
+    low = np.floor((points.min(1) - BOX_MARGIN_METRES) / cell)
+    columns, rows = np.floor((points.max(1) + BOX_MARGIN_METRES) / cell) + 1 - low
+    _check_size(cell, rows * columns, rows * columns)
+    origin_x, origin_y = (low * cell).tolist()
+    return Plan(
+        np.zeros((int(rows), int(columns))), cell=cell, origin_x=origin_x, origin_y=origin_y
+    )
+
+
+def describe_extent(x: np.ndarray, y: np.ndarray) -> str:
+    return f"x {x.min():.1f} to {x.max():.1f} m, y {y.min():.1f} to {y.max():.1f} m"
+
+
+def _check_size(cell: float, free: float, cells: float) -> None:
+    count, most, kind = max(
+        (free, MOST_FREE_CELLS, "free cells"),
+        (cells, MOST_CELLS, "cells in all"),
+        key=lambda limit: limit[0] / limit[1],
+    )
+    if count > most:
+        fits = min(cell * math.sqrt(count / most) * 1.02, 1e300)
+        digit = 10 ** (math.floor(math.log10(fits)) - 1)
+        raise NoseworkError(
+            f"At {cell:g} m the map has {count:,.0f} {kind}, and the limit is {most:,}. "
+            f"Use --cell {math.ceil(fits / digit) * digit:.2g}."
+        )
+
+
+@kernel
+def _locate(
+    numbers: np.ndarray,
+    wall: np.ndarray,
+    pixels_a_cell: float,
+    snap: float,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    height, width = numbers.shape
+    for i in range(len(rows)):
+        # The nudge keeps a point on a cell's lower edge in that cell: 0.3 / 0.1 is below 3.
+        row, column, found[i] = rows[i] + 1e-9, columns[i] + 1e-9, -1
+        if not (-snap <= row <= height + snap and -snap <= column <= width + snap):
+            continue
+        nearest = snap
+        if 0 <= row < height and 0 <= column < width:
+            found[i] = numbers[int(row), int(column)]
+            if found[i] >= 0:
+                continue
+            if pixels_a_cell > 1:  # coarse cells thicken the walls
+                nearest += 1 - 1 / pixels_a_cell
+        span = int(nearest) + 1
+        for r in range(max(0, int(row) - span), min(height, int(row) + span + 1)):
+            for c in range(max(0, int(column) - span), min(width, int(column) + span + 1)):
+                up, right = r + 0.5 - row, c + 0.5 - column
+                away = math.hypot(max(abs(up) - 0.5, 0.0), max(abs(right) - 0.5, 0.0))
+                if numbers[r, c] < 0 or away > nearest:
+                    continue
+                steps = int(2 * pixels_a_cell * math.hypot(up, right)) + 1
+                was_wall, crossed = True, False
+                for step in range(steps):
+                    y = (row + up * step / steps) * pixels_a_cell
+                    x = (column + right * step / steps) * pixels_a_cell
+                    inside = 0 <= y < wall.shape[0] and 0 <= x < wall.shape[1]
+                    is_wall = inside and wall[int(y), int(x)]
+                    was_wall, crossed = is_wall, crossed or (is_wall and not was_wall)
+                if not crossed:
+                    found[i], nearest = numbers[r, c], away

@@ -1,0 +1,46 @@
+"""The estimators by name, and what each must offer."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Protocol
+
+from nosework.model.errors import NoseworkError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from nosework.mapping.ledger import Evidence
+    from nosework.mapping.parameters import Parameters
+    from nosework.model.plan import Plan
+
+METHODS = {
+    "gw-gmrf": "nosework.mapping.gmrf:GasWindGmrf",
+    "g-gmrf": "nosework.mapping.gmrf:GasGmrf",
+    "kdm-vw": "nosework.mapping.kernel_dm:KernelDm",
+}
+DEFAULT_METHOD = "gw-gmrf"
+
+Progress = Callable[[str], None]
+
+
+class Estimator(Protocol):
+    """Works on a plan's free cells, row by row, along the plan's axes, with gas peaking at 1."""
+
+    tunable: tuple[str, ...]  # the parameters that shape its mean
+
+    def __init__(self, plan: "Plan", parameters: "Parameters") -> None: ...
+
+    def update(
+        self, evidence: "Evidence", progress: Progress, variances: bool = True
+    ) -> dict[str, "np.ndarray"]:
+        """`gas` and `gas_var`; perhaps `wind`, `wind_covariance` and other grids of a GasMap."""
+
+
+def check_method(name: str) -> None:
+    if name not in METHODS:
+        raise NoseworkError(f"There is no method {name!r}. Choose one of: {', '.join(METHODS)}.")
+
+
+def estimator_for(name: str) -> type[Estimator]:
+    check_method(name)
+    return resolve_name(METHODS[name])
