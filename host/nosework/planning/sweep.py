@@ -11,7 +11,7 @@ DEFAULT_SPACING = 1.0
 
 
 class Sweep:
-    """The lanes that can be reached from `start`, if that is known. Several robots may share them."""
+    """The lanes that can be reached from `start`, if it is known. Robots may share them."""
 
     def __init__(
         self, planner: Planner, start: Point | None, spacing: float = DEFAULT_SPACING
