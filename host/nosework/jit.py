@@ -1,18 +1,47 @@
 """How the project's hot loops are compiled."""
 
+import hashlib
+import inspect
 import sys
 from collections.abc import Callable
-from typing import TypeVar, cast
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+_UNCOUNTED: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_inlined: set[object] = set()
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and let other threads run beside it."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def kernel_over(*modules: ModuleType) -> Callable[[Function], Function]:
+    """Make a kernel that allocates nothing, and inlines the plain functions of `modules`.
+
+    numba's cache watches only the kernel's own file, so its name carries a hash of the others.
+    Without reference counts, handing an array to an inlined function costs nothing.
+    """
+    sources = hashlib.sha256()
+    for module in modules:
+        sources.update(Path(inspect.getfile(module)).read_bytes())
+        for _, function in inspect.getmembers(module, inspect.isfunction):
+            if function.__module__ == module.__name__ and function not in _inlined:
+                _inlined.add(function)
+                register_jitable(forceinline=True, **_UNCOUNTED)(function)
+
+    def compile_kernel(function: Function) -> Function:
+        function.__qualname__ += f"_{sources.hexdigest()[:12]}"
+        return cast(Function, numba.njit(cache=True, nogil=True, **_UNCOUNTED)(function))
+
+    return compile_kernel
 
 
 class _CompilingNotice(event.Listener):

@@ -162,19 +162,24 @@ def _circle(brain: "Integers") -> None:
     stage = brain[slots.STAGE]
     if stage == 0:
         brain[slots.STAGE] = 1
-    elif stage == 5:
-        brain[slots.TURN] = _wrapped((brain[slots.CIRCLE_BEST_STAGE] - 1) * QUARTER_TURN)
-        _move(brain)
-        fell = brain[slots.CIRCLE_BEST] < brain[slots.LAST_CIRCLE_BEST]
-        brain[slots.CIRCLE_FELL] = 1 if fell else 0
-        brain[slots.LAST_CIRCLE_BEST] = brain[slots.CIRCLE_BEST]
-        brain[slots.STAGE] = 0
     elif brain[slots.SNIFFED]:
         if stage == 1 or brain[slots.LEVEL] > brain[slots.CIRCLE_BEST]:
             brain[slots.CIRCLE_BEST] = brain[slots.LEVEL]
             brain[slots.CIRCLE_BEST_STAGE] = stage
-        brain[slots.TURN] = QUARTER_TURN
-        brain[slots.STAGE] = stage + 1
+        if stage < 4:
+            brain[slots.TURN] = QUARTER_TURN
+            brain[slots.STAGE] = stage + 1
+        else:
+            _leave_circle(brain)
+
+
+def _leave_circle(brain: "Integers") -> None:
+    brain[slots.TURN] = _wrapped(brain[slots.CIRCLE_BEST_STAGE] * QUARTER_TURN)
+    _move(brain)
+    fell = brain[slots.CIRCLE_BEST] < brain[slots.LAST_CIRCLE_BEST]
+    brain[slots.CIRCLE_FELL] = 1 if fell else 0
+    brain[slots.LAST_CIRCLE_BEST] = brain[slots.CIRCLE_BEST]
+    brain[slots.STAGE] = 0
 
 
 def _turn_from_upwind(brain: "Integers", angle: int) -> None:

@@ -1,0 +1,1 @@
+"""Scores tracking programs in simulated worlds, and breeds better ones."""

@@ -1,0 +1,106 @@
+"""One step of one run, in the order that the `paper` world sets: act, judge, breathe.
+
+A run is a row of numbers. Kernels inline these functions, for trees and Python policies alike.
+"""
+
+import math
+
+import numpy as np
+
+from nosework.world import chance, physics
+from nosework_protocol import breath
+from nosework_protocol.vm import HALF_TURN
+
+# What is kept of a run.
+ARRIVED, OUTSIDE, STEPS, SECONDS, START_DISTANCE, DISTANCE = range(6)
+FACING, CLOSER, MOVES, TURNS, TRAVELLED, FALSE_REPORT, PEAK_AFAR = range(6, 13)
+START_X, START_Y, X, Y = range(13, 17)
+KEPT = 17
+# What it needs only while it lasts.
+COS, SIN, TIME, LEFT, RIGHT, BUMPED, SIZE = range(17, 24)
+
+FALSE_BEYOND = 1.0  # metres from every leak, past which "source found" is a false report
+_COS_45 = math.sqrt(0.5)
+_ANGLES = np.arange(-HALF_TURN, HALF_TURN + 1) / 1000
+_TURNS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+
+
+def begin(scene: physics.Scene, run: np.ndarray, start: np.ndarray) -> None:
+    for slot in range(SIZE):
+        run[slot] = 0
+    run[X] = run[START_X] = start[0]
+    run[Y] = run[START_Y] = start[1]
+    run[COS], run[SIN], run[TIME] = math.cos(start[2]), math.sin(start[2]), start[3]
+    run[DISTANCE] = run[START_DISTANCE] = physics.to_nearest_leak(scene, start[0], start[1])[2]
+
+
+def act(scene: physics.Scene, run: np.ndarray, turn: int, advance: int, seconds: float) -> bool:
+    """Turn by so many mrad, then advance so many mm. False if that ends the run."""
+    x, y, cos, sin = run[X], run[Y], run[COS], run[SIN]
+    by_cos, by_sin = _TURNS[turn + HALF_TURN, 0], _TURNS[turn + HALF_TURN, 1]
+    cos, sin = cos * by_cos - sin * by_sin, sin * by_cos + cos * by_sin
+    run[COS], run[SIN] = cos, sin
+    run[TURNS] += turn != 0
+    run[STEPS] += 1
+    run[SECONDS] += seconds
+    run[TIME] += seconds
+    run[BUMPED] = 0
+    if advance:
+        x, y, bumped = physics.drive(scene, x, y, cos, sin, advance * 0.001)
+        run[MOVES] += 1
+        run[TRAVELLED] += (x - run[X]) * cos + (y - run[Y]) * sin
+        run[X], run[Y], run[BUMPED] = x, y, bumped
+    way = physics.to_nearest_leak(scene, x, y)
+    run[FACING] += way[0] * cos + way[1] * sin >= _COS_45 * way[2]
+    run[CLOSER] += way[2] < run[DISTANCE]
+    run[DISTANCE] = way[2]
+    if physics.has_arrived(scene, x, y, way):
+        run[ARRIVED] = 1
+        return False
+    if not scene.walled and physics.is_outside(scene, x, y):
+        run[OUTSIDE] = 1
+        return False
+    return True
+
+
+def breathe(
+    scene: physics.Scene, run: np.ndarray, phase: int, lag: tuple[float, float, float], nose: bool
+) -> None:
+    """With the nose off, the sensors give clean air and their noise."""
+    if phase == breath.INHALE and nose:
+        left, right = physics.gas_at_nostrils(scene, run[X], run[Y], run[COS], run[SIN], run[TIME])
+        run[LEFT] = physics.inhaled(run[LEFT], left, lag)
+        run[RIGHT] = physics.inhaled(run[RIGHT], right, lag)
+    elif phase == breath.EXHALE:
+        run[LEFT], run[RIGHT] = physics.exhaled(run[LEFT], lag), physics.exhaled(run[RIGHT], lag)
+
+
+def read_sensors(scene: physics.Scene, run: np.ndarray, key: int, counts: np.ndarray) -> None:
+    physics.read_sensors(scene, run[LEFT], run[RIGHT], physics.noise_at(key, run[TIME]), counts)
+
+
+def read_anemometer(scene: physics.Scene, run: np.ndarray, key: int) -> tuple[int, int]:
+    """Where the air comes from, in mrad from the heading, and its speed in mm/s."""
+    u, v = physics.wind_at(scene, run[X], run[Y], run[TIME])
+    noise = physics.noise_at(-key, run[TIME])
+    ahead = scene.wind_noise * chance.normal(noise, 0) - u * run[COS] - v * run[SIN]
+    aside = scene.wind_noise * chance.normal(noise, 1) + u * run[SIN] - v * run[COS]
+    speed = math.sqrt(ahead * ahead + aside * aside)
+    return int(1000 * math.atan2(aside, ahead)), int(1000 * speed)
+
+
+def note_sniff(run: np.ndarray, level: int, found: bool) -> None:
+    if run[DISTANCE] > FALSE_BEYOND:
+        run[PEAK_AFAR] = max(run[PEAK_AFAR], level)
+        if found:
+            run[FALSE_REPORT] = 1
+
+
+def mark(run: np.ndarray, path: np.ndarray) -> None:
+    step = int(run[STEPS])
+    if step < len(path):
+        path[step, 0], path[step, 1] = run[X], run[Y]
+
+
+def steps_allowed(time_limit: float, step_s: float) -> int:
+    return int(time_limit / step_s + 1e-6)

@@ -1,0 +1,89 @@
+"""The fast simulator: the board's own VM and the world's physics, compiled into one loop."""
+
+import numpy as np
+
+from nosework.evolution import episode
+from nosework.jit import kernel_over
+from nosework.world import chance, physics
+from nosework_protocol import breath, bytecode, signals, slots, vm
+
+_SEEDS = 2**30
+
+
+@kernel_over(chance, physics, episode, breath, bytecode, signals, slots, vm)
+def run_images(
+    scene: physics.Scene,
+    starts: np.ndarray,
+    keys: np.ndarray,
+    images: np.ndarray,
+    lengths: np.ndarray,
+    fitted: int,
+    nose: bool,
+    time_limit: float,
+    brain: np.ndarray,
+    counts: np.ndarray,
+    run: np.ndarray,
+    results: np.ndarray,
+    paths: np.ndarray,
+) -> int:
+    """Fill `results` [program, episode, value], and `paths` [program, episode, step, x or y] for
+    as many steps as it has. Gives the verifier's reason if it refuses an image."""
+    for program in range(len(images)):
+        refusal = bytecode.load(brain, images[program], lengths[program], fitted)
+        if refusal:
+            return refusal
+        uses_wind = False
+        for index in range(brain[slots.CODE_LENGTH]):
+            uses_wind |= bytecode.sensor_for(brain[slots.CODE + index] & 255) == bytecode.ANEMOMETER
+        step_s = brain[slots.STEP_MS] / 1000
+        lag = physics.lags(scene, step_s)
+        for number in range(len(starts)):
+            key, path = keys[number], paths[program, number]
+            vm.start(brain, key % _SEEDS)
+            episode.begin(scene, run, starts[number])
+            episode.mark(run, path)
+            for _ in range(episode.steps_allowed(time_limit, step_s)):
+                if uses_wind and brain[slots.STAGE] == 0:  # only a new action looks at the wind
+                    upwind, speed = episode.read_anemometer(scene, run, key)
+                    vm.set_wind(brain, upwind, speed)
+                vm.begin_step(brain)
+                going = episode.act(scene, run, brain[slots.TURN], brain[slots.ADVANCE], step_s)
+                episode.mark(run, path)
+                if not going:
+                    break
+                episode.breathe(scene, run, brain[slots.PHASE], lag, nose)
+                if breath.sniff_is_due(brain):
+                    episode.read_sensors(scene, run, key, counts)
+                if vm.end_step(brain, counts, run[episode.BUMPED] > 0):
+                    episode.note_sniff(run, brain[slots.LEVEL], brain[slots.FOUND] > 0)
+            for value in range(episode.KEPT):
+                results[program, number, value] = run[value]
+    return 0
+
+
+@kernel_over(chance, physics, episode, breath)
+def run_step(
+    scene: physics.Scene,
+    run: np.ndarray,
+    start: np.ndarray,
+    key: int,
+    turn: int,
+    advance: int,
+    phase: int,
+    nose: bool,
+    step_s: float,
+    counts: np.ndarray,
+) -> tuple[bool, int, int]:
+    """One step for a decision made in Python; a phase below zero begins the run instead.
+
+    Gives whether the run goes on, and the anemometer's reading.
+    """
+    going = True
+    if phase < 0:
+        episode.begin(scene, run, start)
+    else:
+        going = episode.act(scene, run, turn, advance, step_s)
+        episode.breathe(scene, run, phase, physics.lags(scene, step_s), nose)
+    episode.read_sensors(scene, run, key, counts)
+    upwind, speed = episode.read_anemometer(scene, run, key)
+    return going, upwind, speed

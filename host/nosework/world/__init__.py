@@ -1,0 +1,1 @@
+"""Simulated air, noses and motion, shared by evolution and by the rigs."""

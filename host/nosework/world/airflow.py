@@ -1,0 +1,133 @@
+"""The mean wind through a floor plan, by the lattice Boltzmann method.
+
+This is D2Q9 in He and Luo's incompressible form, with a Smagorinsky viscosity and a little drag
+from floor and ceiling, averaged over time. It gives jets through doors and eddies beside them, and
+shares no equations with the mapper that it is used to test.
+"""
+
+import math
+
+import numpy as np
+
+from nosework.jit import kernel
+from nosework.model.errors import NoseworkError
+from nosework.model.plan import Plan
+from nosework.world.description import Inlet, Outlet
+
+_EAST = np.array([0, 1, 0, -1, 0, 1, -1, -1, 1])
+_NORTH = np.array([0, 0, 1, 0, -1, 1, 1, -1, -1])
+_OPPOSITE = np.array([0, 3, 4, 1, 2, 7, 8, 5, 6])
+_WEIGHTS = np.array([4 / 9] + [1 / 9] * 4 + [1 / 36] * 4)
+
+# In cells and lattice steps.
+_INLET_SPEED = 0.05
+_TOP_SPEED = 0.25
+_RELAXATION = 0.53
+_SMAGORINSKY = 0.2
+_DRAG = 1e-4
+_STEPS_PER_CELL_OF_SPAN = 40
+_MOST_CELL_STEPS = 4e8
+
+# What a cell's neighbour is, besides another cell of air.
+_OPEN, _SOLID = -1, -2
+
+
+def mean_wind(
+    plan: Plan, inlets: tuple[Inlet, ...], outlets: tuple[Outlet, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The wind along the plan's columns and rows, in m/s; zero off the free cells."""
+    blown = np.zeros((2, *plan.free.shape))
+    solid, air = plan.wall.copy(), plan.free & ~vented(plan, outlets)
+    for inlet in inlets:
+        cells, angle = _patch(plan, inlet), inlet.direction - plan.origin_yaw
+        blown[:, cells] = [[inlet.speed * math.cos(angle)], [inlet.speed * math.sin(angle)]]
+        solid |= cells
+    air &= ~solid
+    fastest = np.hypot(*blown).max()
+    if fastest == 0 or not air.any():
+        return blown[0], blown[1]
+
+    number = np.where(solid, _SOLID, _OPEN)
+    number[air] = np.arange(air.sum())
+    number = np.pad(number, 1, constant_values=_OPEN)
+    wall_speed = np.pad(blown * _INLET_SPEED / fastest, ((0, 0), (1, 1), (1, 1)))
+    rows, columns = np.nonzero(air)
+    behind = rows[:, None] + 1 - _NORTH, columns[:, None] + 1 - _EAST
+    # A population that meets a wall comes back, with a push if the wall is an inlet (Ladd, 1994).
+    pushes = 6 * _WEIGHTS * (_EAST * wall_speed[0][behind] + _NORTH * wall_speed[1][behind])
+    span = int(np.ptp(rows) + np.ptp(columns)) + 50
+    steps = int(min(_STEPS_PER_CELL_OF_SPAN * span, _MOST_CELL_STEPS / len(rows)))
+    velocity = _settle(np.ascontiguousarray(number[behind], np.int32), pushes.copy(), steps)
+    blown[:, air] = velocity.T * fastest / _INLET_SPEED
+    return blown[0], blown[1]
+
+
+def vented(plan: Plan, outlets: tuple[Outlet, ...]) -> np.ndarray:
+    cells = np.zeros(plan.free.shape, bool)
+    for outlet in outlets:
+        cells |= _patch(plan, outlet)
+    return cells
+
+
+def _patch(plan: Plan, opening: Inlet | Outlet) -> np.ndarray:
+    row, column = plan.to_grid(opening.x, opening.y)
+    rows, columns = np.indices(plan.free.shape)
+    radius = max(opening.width / plan.cell / 2, 0.75)
+    cells = plan.free & (np.hypot(rows + 0.5 - row, columns + 0.5 - column) <= radius)
+    if not cells.any():
+        raise NoseworkError(
+            f"The {type(opening).__name__.lower()} at {opening.x:g}, {opening.y:g} touches no free "
+            "cell of the plan. Move it or widen it."
+        )
+    return cells
+
+
+@kernel
+def _settle(sources: np.ndarray, pushes: np.ndarray, steps: int) -> np.ndarray:
+    """The velocity of each cell, averaged over the second half of the steps."""
+    cells = len(sources)
+    old, new = np.zeros((cells, 9)), np.zeros((cells, 9))
+    velocity, mean = np.zeros((cells, 2)), np.zeros((cells, 2))
+    arrived, settled = np.zeros(9), np.zeros(9)
+    for step in range(steps):
+        ramp = min(1.0, 10 * step / steps)
+        share = 1 / (steps - steps // 2) if step >= steps // 2 else 0.0
+        for cell in range(cells):
+            pressure = u = v = 0.0
+            for way in range(9):
+                source = sources[cell, way]
+                if source >= 0:
+                    amount = old[source, way]
+                elif source == _SOLID:
+                    amount = old[cell, _OPPOSITE[way]] + ramp * pushes[cell, way]
+                else:  # outside, the pressure is zero and the air moves a little slower
+                    along = _EAST[way] * velocity[cell, 0] + _NORTH[way] * velocity[cell, 1]
+                    amount = _WEIGHTS[way] * 3 * 0.95 * along
+                arrived[way] = amount
+                pressure += amount
+                u += _EAST[way] * amount
+                v += _NORTH[way] * amount
+            squared = u * u + v * v
+            if squared > _TOP_SPEED**2:  # a narrow gap must not make the lattice unstable
+                brake = _TOP_SPEED / math.sqrt(squared)
+                u, v, squared = u * brake, v * brake, _TOP_SPEED**2
+            xx = xy = yy = 0.0
+            for way in range(9):
+                along = _EAST[way] * u + _NORTH[way] * v
+                settled[way] = _WEIGHTS[way] * (
+                    pressure + along * (3 + 4.5 * along) - 1.5 * squared
+                )
+                excess = arrived[way] - settled[way]
+                xx += _EAST[way] * _EAST[way] * excess
+                xy += _EAST[way] * _NORTH[way] * excess
+                yy += _NORTH[way] * _NORTH[way] * excess
+            eddies = 18 * _SMAGORINSKY**2 * math.sqrt(2 * (xx * xx + 2 * xy * xy + yy * yy))
+            rate = 2 / (_RELAXATION + math.sqrt(_RELAXATION**2 + eddies))
+            for way in range(9):
+                drag = 3 * _DRAG * _WEIGHTS[way] * (_EAST[way] * u + _NORTH[way] * v)
+                new[cell, way] = arrived[way] + rate * (settled[way] - arrived[way]) - drag
+            velocity[cell, 0], velocity[cell, 1] = u, v
+            mean[cell, 0] += share * u
+            mean[cell, 1] += share * v
+        old, new = new, old
+    return mean

@@ -1,0 +1,117 @@
+"""What a world is made of. Metres, seconds and radians, in the map's frame.
+
+Gas has no unit here: a concentration of 1 takes a sensor to half of its full scale.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nosework.model.plan import Plan
+from nosework_protocol import bytecode
+
+
+@dataclass(frozen=True)
+class Nose:
+    """Two nostrils of three sensors. The lags are those that GADEN gives Figaro's TGS2611."""
+
+    rise_s: float = 3.44
+    fall_s: float = 6.35  # while inhaling cleaner air
+    purge_s: float = 6.35  # while exhaling
+    noise: float = 0.005  # each sensor's standard deviation, as a share of full scale
+    reach: float = 0.2  # from the robot's centre to each nostril
+    angle: float = math.pi / 4  # of each nostril from straight ahead
+    # The calibration that is exactly right for these sensors.
+    offsets: tuple[float, ...] = (12000,) * 6
+    gains: tuple[float, ...] = (1.0,) * 6
+
+
+@dataclass(frozen=True)
+class Leak:
+    x: float
+    y: float
+    rate: float = 0.25  # concentration × m² each second
+
+
+@dataclass(frozen=True)
+class Inlet:
+    """A round patch that blows. Against a wall or in a doorway it brings air in; else it stirs."""
+
+    x: float
+    y: float
+    width: float
+    speed: float
+    direction: float  # where the air goes
+
+
+@dataclass(frozen=True)
+class Outlet:
+    """A round patch of floor through which air is free to leave."""
+
+    x: float
+    y: float
+    width: float
+
+
+@dataclass(frozen=True)
+class Diffusion:
+    """Still air in an open area: the concentration is peak × exp(−distance / falloff)."""
+
+    leaks: tuple[Leak, ...] = (Leak(0, 0),)
+    peak: float = 28.0
+    falloff: float = 0.43
+
+
+@dataclass(frozen=True)
+class Filaments:
+    """Puffs that the wind carries while they wander and widen (Farrell et al., 2002).
+
+    The wind is the flow from the inlets through the plan, or else a `breeze` that takes a new
+    direction in each scene. Without `leaks`, each scene has one of `rate` in a new place.
+    """
+
+    leaks: tuple[Leak, ...] = ()
+    inlets: tuple[Inlet, ...] = ()
+    outlets: tuple[Outlet, ...] = ()
+    breeze: float = 0.0  # m/s
+    rate: float = 0.25
+    leak_clearance: float = 0.4  # of a leak that is placed at random, from walls and edges
+    meander: float = 0.35  # standard deviation of the wind's direction
+    meander_s: float = 15.0  # how long a swing lasts
+    wander: float = 0.12  # m/√s: each filament's own random walk
+    growth: float = 0.004  # m²/s: of a filament's variance
+    lifetime: float = 120.0
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Gas [frame, row, column] and a steady wind [row, column] on the plan's grid, in a loop."""
+
+    leaks: tuple[Leak, ...]
+    gas: np.ndarray
+    wind_u: np.ndarray
+    wind_v: np.ndarray
+    frame_s: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    name: str
+    plan: Plan
+    air: Diffusion | Filaments | Recording
+    nose: Nose = Nose()
+    fitted: int = bytecode.ANEMOMETER | bytecode.BUMPER
+    wind_noise: float = 0.03  # m/s, on each component that the anemometer reads
+    start: tuple[float, float, float] | None = None  # x, y and heading of a `Simulation`'s robot
+    fixed_start: bool = False  # trials start there too, though a program may then learn the route
+    start_distance: tuple[float, float] = (3.0, math.inf)  # from the nearest leak
+    side_on: bool = False  # in still air: start due north of the leak, facing east or west
+    robot_radius: float = 0.15
+    arrival_radius: float = 0.5
+    time_limit: float = 350.0
+
+    @property
+    def walled(self) -> bool:
+        """Whether walls and the plan's edge stop the robot. Otherwise leaving ends its run."""
+        return not isinstance(self.air, Diffusion)

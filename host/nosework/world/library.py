@@ -1,0 +1,74 @@
+"""The built-in worlds, and finding a world by its name or its file."""
+
+import math
+from dataclasses import replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from nosework.model.errors import NoseworkError
+from nosework.model.plan import Plan
+from nosework.world.description import Diffusion, Filaments, Inlet, Leak, Nose, World
+from nosework_protocol import bytecode
+
+
+def _open_square() -> Plan:
+    return Plan(np.zeros((100, 100)), cell=0.1, origin_x=-5.0, origin_y=-5.0)
+
+
+@cache
+def _paper() -> World:
+    """Villarreal, Olague and Gordillo give no constants: these were fitted to their Table 4."""
+    return World(
+        "paper",
+        _open_square(),
+        Diffusion(),
+        Nose(rise_s=0.5, fall_s=0.5, purge_s=1.4, noise=0.03 * math.sqrt(3)),
+        fitted=bytecode.BUMPER,
+        start_distance=(3.5, 3.5),
+        side_on=True,
+    )
+
+
+@cache
+def _diffusion() -> World:
+    return replace(_paper(), name="diffusion", side_on=False)
+
+
+@cache
+def _plume() -> World:
+    """A fenced yard that the wind blows through."""
+    return World("plume", _open_square(), Filaments(breeze=0.5, leak_clearance=2.0, lifetime=40.0))
+
+
+@cache
+def _room() -> World:
+    """Air comes in at the upper left, passes the leak and a partition, and goes out lower right."""
+    walls = np.ones((50, 80))
+    walls[1:-1, 1:-1] = 0
+    walls[31:41, 0] = walls[7:19, -1] = 0  # the two doorways
+    walls[30:, 52:54] = 1
+    walls[:13, 24:26] = 1
+    air = Filaments(
+        leaks=(Leak(1.6, 3.5, rate=0.1),),
+        inlets=(Inlet(0.0, 3.6, width=1.0, speed=0.5, direction=0.0),),
+        meander=0.2,
+        lifetime=60.0,
+    )
+    return World("room", Plan(walls, cell=0.1), air, start=(7.0, 2.2, math.pi))
+
+
+BUILT_IN = {"paper": _paper, "diffusion": _diffusion, "plume": _plume, "room": _room}
+
+
+def load_world(source: str | PathLike[str]) -> World:
+    name = str(source)
+    if name in BUILT_IN:
+        return BUILT_IN[name]()
+    if not Path(name).exists():
+        raise NoseworkError(
+            f"{name}: no such world. Give a world file, or one of {', '.join(BUILT_IN)}."
+        )
+    raise NoseworkError(f"{name}: only built-in worlds can be loaded.")
