@@ -1,14 +1,149 @@
-"""Samples from whichever file the user has."""
+"""A survey from whichever files the user has: tables, run logs and ROS bags."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
-
-from nosework.formats import limits
+from nosework.formats.options import ReadOptions
+from nosework.formats.streams import Streams, to_samples
+from nosework.formats.window import within
+from nosework.fusion.poses import Poses
+from nosework.model.errors import NoseworkError
+from nosework.model.plan import Plan
 from nosework.model.samples import Samples
+from nosework.runlog.layout import LOG_NAME
+
+if TYPE_CHECKING:
+    from nosework.formats.run_log import Run
+    from nosework.formats.tables.survey import SurveyTable
 
 
-def read_samples(path: Path) -> Samples:
-    limits.check_file(path)
-    table = pl.read_csv(path, infer_schema=False).cast(pl.Float64)
-    return Samples(**{name: table[name].to_numpy() for name in table.columns})  # type: ignore[arg-type]
+@dataclass(frozen=True)
+class Survey:
+    """`plan` is the user's or else the first that a file brought, and `runs` are the logs."""
+
+    samples: Samples
+    plan: Plan | None = None
+    runs: "list[Run]" = field(default_factory=list)
+
+
+def read_samples(path: Path, **options: Any) -> Samples:
+    return read_survey([path], ReadOptions(**options)).samples
+
+
+def read_survey(paths: Sequence[Path], options: ReadOptions, plan: Plan | None = None) -> Survey:
+    """Each file is a recording of its own, but for tables that need another's poses."""
+    for path in paths:
+        if not path.exists():
+            raise NoseworkError(f"{path}: no such file. Check the path.")
+    paths = list({path.resolve(): path for path in paths}.values())
+    kinds = [_kind(path) for path in paths]
+    poses = None
+    # A bag takes its poses from a topic, too.
+    if options.poses and ("bag" not in kinds or Path(options.poses).is_file()):
+        poses = read_poses(Path(options.poses), options)
+
+    surveys = []
+    if tables := [path for path, kind in zip(paths, kinds, strict=True) if kind == "table"]:
+        surveys.append(Survey(_read_tables(tables, options, poses, len(tables) == len(paths))))
+    for path, kind in zip(paths, kinds, strict=True):
+        if kind == "log":
+            from nosework.formats.run_log import read_run
+
+            run = read_run(path, poses=poses, model=options.gas_model)
+            surveys.append(Survey(run.samples, run.plan, [run]))
+        elif kind == "bag":
+            from nosework.formats.bags.survey import read_bag
+
+            surveys.append(Survey(*read_bag(path, options, poses, plan)))
+    samples = within(_join([survey.samples for survey in surveys]), options.start, options.end)
+    plan = plan or next((survey.plan for survey in surveys if survey.plan), None)
+    return Survey(samples, plan, [run for survey in surveys for run in survey.runs])
+
+
+def read_poses(path: Path, options: ReadOptions | None = None) -> Poses:
+    """A robot's path from a TUM file, or a table of time, x, y and perhaps yaw or a quaternion."""
+    from nosework.formats.tables.survey import SurveyTable
+
+    table = SurveyTable(path, replace(options or ReadOptions(), sheet=None), poses_only=True)
+    for role in ("x", "time"):
+        if role not in table.columns:
+            raise table.missing(role)
+    return _one_path(table.streams())
+
+
+def _kind(path: Path) -> str:
+    if path.is_dir():
+        if (path / LOG_NAME).exists():
+            return "log"
+        if (path / "metadata.yaml").exists():
+            return "bag"
+        raise NoseworkError(f"{path}: a folder with no run and no ROS bag. Name the files in it.")
+    suffix = path.suffix.lower()
+    if suffix == ".mcap":
+        from nosework.runlog.reader import is_run_log
+
+        return "log" if is_run_log(path) else "bag"
+    return "bag" if suffix in (".bag", ".db3") else "table"
+
+
+def _read_tables(
+    paths: Sequence[Path], options: ReadOptions, poses: Poses | None, alone: bool
+) -> Samples:
+    from nosework.formats.tables.survey import SurveyTable
+
+    tables = [SurveyTable(path, options) for path in paths]
+    _check_columns(tables, poses is not None, alone)
+    read = [table.streams() for table in tables]
+    placed = [streams for streams in read if streams[0].places and poses is None]
+    loose = [each for streams in read if streams not in placed for each in streams]
+    recordings = [
+        [to_samples(each, options) for each in group]
+        for streams in placed
+        if streams[0].gas or streams[0].wind
+        for _, group in groupby(streams, lambda each: each.recording)
+    ]
+    if loose:
+        if poses is None:
+            bare = [streams for streams in placed if not streams[0].gas and not streams[0].wind]
+            poses = _one_path([each for streams in bare or placed for each in streams])
+        recordings.append([to_samples(each, options, poses) for each in loose])
+    samples = _join([_join(parts, same_clock=True) for parts in recordings])
+    samples.notes = tuple(note for table in tables for note in table.notes)
+    return samples
+
+
+def _check_columns(tables: "list[SurveyTable]", have_poses: bool, alone: bool) -> None:
+    for role, names in tables[0].named.items():
+        for name in names if alone else ():
+            if not any(table.has(name) for table in tables):
+                raise tables[0].missing(role, name)
+    loose = [table for table in tables if "x" not in table.columns]
+    if len(loose) == len(tables) and not have_poses:
+        raise loose[0].missing("x")
+    for table in tables:
+        if not table.has_readings and (table in loose or not loose or have_poses):
+            raise table.missing("gas")
+    if alone and not any("gas" in table.columns for table in tables):
+        raise next(table for table in tables if table.has_readings).missing("gas")
+
+
+def _one_path(sources: Sequence[Streams]) -> Poses:
+    parts = [(Poses(*each.places), each.path) for each in sources if each.places]
+    for poses, path in parts:
+        if not len(poses):
+            raise NoseworkError(f"{path}: no pose has a time. Name a column of times with --time.")
+    parts.sort(key=lambda part: part[0].t[0])
+    for (earlier, one), (later, other) in pairwise(parts):
+        if later.t[0] < earlier.t[-1]:
+            raise NoseworkError(
+                f"{one} and {other} hold different paths at the same time. Give one robot's poses"
+                " with --poses, or x and y columns to every table."
+            )
+    return Poses.join([poses for poses, _ in parts])
+
+
+def _join(parts: Sequence[Samples], *, same_clock: bool = False) -> Samples:
+    return parts[0] if len(parts) == 1 else Samples.join(parts, same_clock=same_clock)

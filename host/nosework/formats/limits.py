@@ -4,12 +4,13 @@ from pathlib import Path
 
 from nosework.model.errors import NoseworkError
 
-ROWS = 20_000_000
+ROWS = 10_000_000  # of a table, or of the topics that are used in a bag
 COLUMNS = 2_000
 PIXELS = 100_000_000
-FILE_BYTES = 2_000_000_000
+FILE_BYTES = 1_000_000_000
 YAML_BYTES = 100_000
-WORKBOOK_BYTES = 1_000_000_000  # once unpacked
+WORKBOOK_BYTES = 500_000_000  # once unpacked
+WORKBOOK_CELLS = 20_000_000
 
 
 def check_file(path: Path, most_bytes: float = FILE_BYTES) -> None:
@@ -23,3 +24,11 @@ def check_file(path: Path, most_bytes: float = FILE_BYTES) -> None:
             f"{path}: {size:,} bytes is over the limit of {most_bytes:,} for such a file."
             " Check that it is the right file, or cut it down."
         )
+
+
+def check_table(path: Path, rows: int, columns: int) -> None:
+    for count, most, what in ((rows, ROWS, "rows"), (columns, COLUMNS, "columns")):
+        if count > most:
+            raise NoseworkError(
+                f"{path}: {count:,} {what} is over the limit of {most:,}. Cut the file down."
+            )

@@ -13,7 +13,8 @@ WALL = "#2b3442"
 OUTSIDE = "#ffffff"
 MASK = "#e9ecf0"
 HATCH = "#c3cad4"
-WIND = "#12507a"
+WIND = "#27486b"
+WIND_ON_DARK = "#ffffff"
 SOURCE = "#00d5ff"
 PATHS = ("#00876c", "#1f2733", "#3d7dff", "#8a6d00", "#b04ad9", "#7a8594")
 
@@ -28,7 +29,7 @@ def _ramp(name: str, first: float, last: float) -> np.ndarray:
 
 # Both stop short of black, which belongs to the walls.
 GAS_RAMP = _ramp("magma", 1.0, 0.22)
-GAS_RAMP[:24, 2] = np.linspace(232, GAS_RAMP[24, 2], 24)  # clean air is nearly white
+GAS_RAMP[:32] = np.linspace(rgba("#fffbf0"), GAS_RAMP[32], 32)  # clean air is nearly white
 DOUBT_RAMP = _ramp("Blues", 0.0, 0.8)
 
 

@@ -10,6 +10,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
@@ -35,6 +36,7 @@ STYLE: dict[Any, Any] = {
     "ytick.color": colours.FAINT_INK,
     "hatch.linewidth": 0.6,
 }
+SOFTWARE = "nosework"
 DPI = 140
 # The page is laid out in inches, which is several times quicker than a layout engine.
 LEFT, BAR, ABOVE, BELOW = 0.75, 1.05, 0.42, 0.55
@@ -50,7 +52,7 @@ def save_figure(
     with mpl.rc_context(STYLE), replacing(path) as scratch:
         options: dict[str, Any] = {}
         if path.suffix == ".png":
-            options["pil_kwargs"] = {"compress_level": 3}
+            options = {"pil_kwargs": {"compress_level": 3}, "metadata": {"Software": SOFTWARE}}
         _draw(gas_map, trails, source).savefig(scratch, dpi=DPI, **options)
 
 
@@ -159,6 +161,8 @@ def _trails(axes: Axes, trails: Sequence[Trail], legend: Legend) -> None:
     for trail, colour in zip(trails, cycle(colours.PATHS)):
         line: dict[str, Any] = {"color": colour, "lw": 1.1 if crossings < 40 else 0.5}
         dots: dict[str, Any] = {"color": colour, "ls": "", "marker": "o", "mec": "white"}
+        if crossings < 40:  # a halo keeps the line clear over the plume
+            axes.plot(*trail.line.T, color="white", lw=2.3, alpha=0.5 * opacity, zorder=1.9)
         axes.plot(*trail.line.T, alpha=opacity, zorder=2, **line)
         axes.plot(*trail.dots.T, ms=1.5 if crowded else 4.5, mew=0 if crowded else 0.6, **dots)
         if len(trail.line):
@@ -170,6 +174,7 @@ def _trails(axes: Axes, trails: Sequence[Trail], legend: Legend) -> None:
 def _arrows(axes: Axes, arrows: Arrows, legend: Legend) -> None:
     left, right = axes.get_xlim()
     inches = axes.bbox.width / axes.figure.dpi / (right - left)
-    axes.quiver(arrows.x, arrows.y, arrows.dx * inches, arrows.dy * inches, **ARROW)
+    tints = np.array([to_rgba(colours.WIND), to_rgba(colours.WIND_ON_DARK)])[1 * arrows.on_dark]
+    axes.quiver(arrows.x, arrows.y, arrows.dx * inches, arrows.dy * inches, color=tints, **ARROW)
     for length, label in arrows.key:
         legend.arrow(label, length * inches)

@@ -26,6 +26,7 @@ class Arrows:
     y: np.ndarray
     dx: np.ndarray
     dy: np.ndarray
+    on_dark: np.ndarray
     key: list[tuple[float, str]]  # lengths, and the speeds that they stand for
 
 
@@ -67,7 +68,8 @@ def layers(gas_map: GasMap) -> Layers:
         surveyed = box_round(gas_map, known, math.ceil(1.5 / gas_map.cell))
         if _area(surveyed) < 0.3 * _area(whole):
             focus = surveyed
-    arrows = _arrows(gas_map, known, math.sqrt(_area(focus) / ARROWS_IN_VIEW))
+    dark = gas_scale.position(gas_map.gas) > 0.42
+    arrows = _arrows(gas_map, known, dark, math.sqrt(_area(focus) / ARROWS_IN_VIEW))
     source = likeliest_source(gas_map)
     return Layers(gas, gas_scale, doubt, doubt_scale, arrows, source, whole, focus)
 
@@ -91,7 +93,7 @@ def _area(box: Box) -> float:
     return (box[1] - box[0]) * (box[3] - box[2])
 
 
-def _arrows(gas_map: GasMap, known: np.ndarray, spacing: float) -> Arrows | None:
+def _arrows(gas_map: GasMap, known: np.ndarray, dark: np.ndarray, spacing: float) -> Arrows | None:
     if gas_map.wind_u is None or gas_map.wind_v is None:
         return None
     stride = max(1, round(spacing / gas_map.cell))
@@ -102,11 +104,12 @@ def _arrows(gas_map: GasMap, known: np.ndarray, spacing: float) -> Arrows | None
     fastest = speed[chosen].max(initial=0)
     if fastest < CALM:
         return None
-    chosen &= speed > 0.01 * fastest  # shorter arrows would be specks
-    reach = 1.15 * stride * gas_map.cell / math.sqrt(fastest)
+    chosen &= speed > 0.02 * fastest  # shorter arrows would be specks
+    reach = 1.05 * stride * gas_map.cell / math.sqrt(fastest)
     stretch = reach / np.sqrt(speed[chosen])
     rows, columns = np.nonzero(chosen)
     x, y = gas_map.to_map(rows + 0.5, columns + 0.5)
     top = float(f"{fastest:.1g}")
     key = [(reach * math.sqrt(shown), f"{shown:g} m/s") for shown in (top / 10, top)]
-    return Arrows(x, y, gas_map.wind_u[chosen] * stretch, gas_map.wind_v[chosen] * stretch, key)
+    dx, dy = gas_map.wind_u[chosen] * stretch, gas_map.wind_v[chosen] * stretch
+    return Arrows(x, y, dx, dy, dark[chosen], key)

@@ -23,17 +23,14 @@ ARROW: dict[str, Any] = {
     "units": "inches",
     "scale_units": "inches",
     "scale": 1,
-    "width": 0.017,
-    "headwidth": 3.8,
-    "headlength": 4.2,
-    "headaxislength": 3.7,
+    "width": 0.0135,
+    "headwidth": 4.2,
+    "headlength": 4.8,
+    "headaxislength": 4.2,
     "pivot": "middle",
-    "color": colours.WIND,
-    "edgecolor": "white",
-    "linewidth": 0.3,
     "zorder": 3,
 }
-SYMBOL, LETTER, ROW = 0.3, 0.068, 0.22  # inches
+SYMBOL, LETTER, ROW = 0.3, 0.063, 0.22  # inches
 
 
 class Legend:
@@ -52,7 +49,7 @@ class Legend:
 
     def arrow(self, label: str, inches: float) -> None:
         def draw(axes: Axes, x: float, y: float) -> None:
-            axes.quiver(x, y, inches, 0, **ARROW)
+            axes.quiver(x, y, inches, 0, color=colours.WIND, **ARROW)
 
         self._entries.append((label, inches, draw))
 
@@ -68,7 +65,7 @@ class Legend:
         axes.set_axis_off()
         x, y = margin, 1.7 * ROW
         for label, symbol, draw in self._entries:
-            needed = symbol + 0.3 + LETTER * len(label)
+            needed = symbol + 0.32 + LETTER * len(label)
             if x + needed > width:
                 x, y = margin, y - ROW
             draw(axes, x + symbol / 2, y)

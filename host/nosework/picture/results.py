@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nosework.model.errors import NoseworkError
 from nosework.model.files import replacing
 from nosework.model.gas_map import GasMap
 from nosework.model.samples import Samples
-from nosework.picture.figure import save_figure
+from nosework.picture.figure import SOFTWARE, save_figure
 from nosework.picture.source import likeliest_source
 from nosework.picture.trails import Trail, trails
 
@@ -34,6 +35,7 @@ def write_results(
     taken. `source` is where the leak really is, `summary` adds entries, and `figures` names more
     formats for the picture, such as "svg".
     """
+    check_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     gas_map.save(folder / "map.npz")
     entries = summarise(gas_map, source)
@@ -51,6 +53,19 @@ def write_results(
     for suffix in ("png", *figures):
         save_figure(folder / f"map.{suffix}", gas_map, drawn, source)
     return entries
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse to write over files that nosework did not make; a floor plan is often map.png."""
+    if folder.exists() and not folder.is_dir():
+        raise NoseworkError(f"{folder} is a file. Give --out a folder.")
+    for name, mark in (("map.png", SOFTWARE), ("summary.json", '"samples_used"')):
+        if (path := folder / name).is_file():
+            with path.open("rb") as file:
+                if mark.encode() not in file.read(1000):
+                    raise NoseworkError(
+                        f"{path} is not nosework's, and would be lost. Give --out another folder."
+                    )
 
 
 def summarise(gas_map: GasMap, source: tuple[float, float] | None = None) -> dict[str, Any]:

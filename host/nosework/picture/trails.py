@@ -1,7 +1,7 @@
 """Where the samples were taken, as lines where they follow a path and as dots elsewhere."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,7 +52,9 @@ def trails(samples: Samples) -> list[Trail]:
         rows = rows[np.lexsort((samples.t[rows], samples.recording[rows]))]
         label = "other recordings" if rest else f"recording {index + 1}"
         points = np.column_stack([samples.x[rows], samples.y[rows]])
-        found.append(Trail.through(label if len(recordings) > 1 else "samples", points))
+        found.append(Trail.through(label, points))
+    if len(found) == 1:
+        return [replace(found[0], label="path" if len(found[0].line) else "samples")]
     return found
 
 

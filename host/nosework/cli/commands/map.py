@@ -1,0 +1,97 @@
+"""`nosework map`."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nosework.cli.survey_options import EstimatorOptions, SurveyOptions, with_groups
+
+if TYPE_CHECKING:
+    from nosework.formats.inputs import Survey
+    from nosework.model.gas_map import GasMap
+
+
+class Extra(StrEnum):
+    csv = "csv"
+    ros = "ros"
+    svg = "svg"
+    pdf = "pdf"
+
+
+@with_groups
+def command(
+    *,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where map.npz, map.png and summary.json go.")
+    ],
+    also: Annotated[
+        list[Extra] | None,
+        typer.Option(metavar="csv|ros|svg|pdf", help="More to write: cells, a ROS map, a figure."),
+    ] = None,
+    estimator: EstimatorOptions,
+    survey: SurveyOptions,
+) -> None:
+    """Map gas and wind from tables, run logs and ROS bags.
+
+    Each input is a recording of its own. Tables of gas or wind with no positions take them from
+    a table of poses among the inputs.
+
+    \b
+    Examples:
+      nosework map survey.csv --plan plan.yaml --out result
+      nosework map gas.csv wind.csv poses.csv --wind-convention from-cw-robot --out result
+    """
+    from nosework.cli.progress import with_progress
+    from nosework.mapping.methods import check_method
+
+    if estimator.method is not None:
+        check_method(estimator.method)
+
+    def work(report: Callable[[str], None]) -> "tuple[Survey, GasMap]":
+        from nosework.mapping.live import estimate
+        from nosework.picture.results import check_folder
+
+        check_folder(out)
+        report("reading")
+        read = survey.read()
+        for note in read.samples.notes:
+            print(note)
+        report("mapping")
+        return read, estimate(read.samples, read.plan, **estimator.keywords(read), progress=report)
+
+    read, gas_map = with_progress(work)
+    summary = _write(out, read, gas_map, also or [])
+    print(f"{gas_map.method}: {gas_map.samples_used:,} samples used,", end=" ")
+    print(f"{gas_map.samples_skipped:,} skipped; {summary['known_area']:,.1f} m² mapped.")
+    if peak := summary.get("peak"):
+        level = f"{peak['gas']:.4g} {gas_map.unit}".strip()
+        print(f"Most gas: {level} at ({peak['x']:.2f}, {peak['y']:.2f}).")
+    if source := summary.get("likeliest_source"):
+        print(f"Likeliest source: ({source['x']:.2f}, {source['y']:.2f}).")
+    print(f"Wrote {out / 'map.png'}, with map.npz and summary.json.")
+
+
+def _write(out: Path, survey: "Survey", gas_map: "GasMap", also: list[Extra]) -> dict[str, Any]:
+    from nosework.picture.results import write_results
+
+    of_run: dict[str, Any] = {}
+    if len(survey.runs) == 1 and not survey.samples.recording.any():
+        run = survey.runs[0]
+        of_run = {
+            "paths": run.paths(),
+            "summary": run.outcome,
+            "source": run.settings.get("source"),
+        }
+    figures = [str(extra) for extra in also if extra in (Extra.svg, Extra.pdf)]
+    summary = write_results(out, gas_map, survey.samples, figures=figures, **of_run)
+    if Extra.csv in also or Extra.ros in also:
+        from nosework.formats.exports import write_cells, write_gas_grid
+
+        if Extra.csv in also:
+            write_cells(gas_map, out / "map_cells.csv")
+        if Extra.ros in also:
+            write_gas_grid(gas_map, out / "map_gas.yaml")
+    return summary

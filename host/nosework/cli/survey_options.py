@@ -1,0 +1,174 @@
+"""The options of every command that reads a survey and estimates from it.
+
+@with_groups
+def command(survey: SurveyOptions, estimator: EstimatorOptions, out: Path) -> None:
+    loaded = survey.read()
+    estimate(loaded.samples, loaded.plan, **estimator.keywords(loaded))
+"""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nosework.model.errors import NoseworkError
+
+if TYPE_CHECKING:
+    from nosework.formats.inputs import Survey
+
+
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+def _column(text: str, *names: str) -> Any:
+    return _option("NAME", f"The column of {text}, or a bag's TOPIC:FIELD.", *names)
+
+
+@dataclass(frozen=True)
+class SurveyOptions:
+    inputs: Annotated[
+        list[Path],
+        typer.Argument(metavar="INPUT...", help="Tables (CSV, xlsx), runs' logs and ROS bags."),
+    ]
+    plan: Annotated[
+        Path | None, _option("FILE", "A ROS map's YAML file, or an image. Logs bring their own.")
+    ] = None
+    resolution: Annotated[float | None, _option("METRES", "One pixel of a plain image.")] = None
+    start: Annotated[
+        str | None, _option("TIME", "Leave out earlier samples: seconds or a date.", "--from")
+    ] = None
+    end: Annotated[str | None, _option("TIME", "Leave out later samples.", "--to")] = None
+    gas: Annotated[list[str] | None, _column("gas (repeat it for more sensors)")] = None
+    time: Annotated[str | None, _option("NAME", "The column of times.")] = None
+    x: Annotated[str | None, _option("NAME", "The column of x.", "--x")] = None
+    y: Annotated[str | None, _option("NAME", "The column of y.", "--y")] = None
+    yaw: Annotated[str | None, _option("NAME", "The column of yaw, counter-clockwise.")] = None
+    wind_u: Annotated[str | None, _column("wind along x")] = None
+    wind_v: Annotated[str | None, _column("wind along y")] = None
+    wind_speed: Annotated[str | None, _column("wind speed")] = None
+    wind_direction: Annotated[str | None, _column("wind direction")] = None
+    wind: Annotated[str | None, _option("TOPIC", "A bag's anemometer, or none.")] = None
+    wind_convention: Annotated[
+        str | None,
+        _option(
+            "WAY-TURN-ZERO",
+            "What a wind's angle means: from|to - cw|ccw - north|x|robot, such as from-cw-robot."
+            " With robot, components too are forward and left on the moving robot.",
+        ),
+    ] = None
+    units: Annotated[
+        list[str] | None,
+        _option("WHAT=UNIT", "The unit of time, position, yaw, gas, wind or direction.", "--unit"),
+    ] = None
+    decimal: Annotated[str | None, _option("MARK", "point or comma, if 1,234 is unclear.")] = None
+    sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None
+    poses: Annotated[
+        str | None, _option("SOURCE", "A TUM file or table of poses, or a bag's topic.")
+    ] = None
+    frame: Annotated[str | None, _option("NAME", "The plan's tf frame in a bag.")] = None
+    map_topic: Annotated[str | None, _option("TOPIC", "The plan's topic in a bag.")] = None
+    gas_mount: Annotated[
+        str | None, _option("X,Y", "Metres forward and left from the pose to the gas sensor.")
+    ] = None
+    wind_mount: Annotated[
+        str | None, _option("X,Y[,DEG]", "The same for the anemometer, and its turn to the left.")
+    ] = None
+    curve: Annotated[
+        str | None, _option("a=A,b=B,r0=R0", "Convert resistance by Rs/r0 = a * ppm^b.")
+    ] = None
+    lag: Annotated[
+        str | None, _option("RISE,DECAY", "Undo the sensor's lag: seconds, or such as tgs2620.")
+    ] = None
+    background: Annotated[float | None, _option("LEVEL", "Subtract clean air's level.")] = None
+
+    def read(self) -> "Survey":
+        from nosework.formats.inputs import read_survey
+        from nosework.formats.options import ReadOptions
+        from nosework.formats.ros_map import read_plan
+
+        if self.resolution is not None and self.plan is None:
+            raise NoseworkError(
+                "--resolution is for an image given as --plan. Did you mean --cell?"
+            )
+        plan = read_plan(self.plan, self.resolution) if self.plan else None
+        given = {field.name: getattr(self, field.name) for field in fields(ReadOptions)}
+        given |= {"gas": self.gas or (), "units": _pairs("--unit", self.units or ())}
+        return read_survey(self.inputs, ReadOptions(**given), plan)
+
+
+@dataclass(frozen=True)
+class EstimatorOptions:
+    method: Annotated[
+        str | None, _option("NAME", "The estimator, such as gw-gmrf, g-gmrf or kdm-vw.")
+    ] = None
+    cell: Annotated[
+        float | None, _option("METRES", "The cell size. Default: 0.1, or a larger pixel.")
+    ] = None
+    ageing: Annotated[bool, typer.Option(help="Trust older samples less.")] = True
+    prior: Annotated[
+        Path | None, _option("MAP.npz", "An earlier map, to stand where samples say nothing.")
+    ] = None
+    parameters: Annotated[
+        Path | None, _option("FILE", "The estimator's parameters, as `nosework tune` writes them.")
+    ] = None
+    settings: Annotated[list[str] | None, _option("NAME=VALUE", "Set one parameter.", "--set")] = (
+        None
+    )
+
+    def keywords(self, survey: "Survey") -> dict[str, Any]:
+        """The keywords of `estimate`. A run is mapped as it was live, unless told otherwise."""
+        from nosework.mapping.methods import DEFAULT_METHOD
+        from nosework.mapping.parameters import read_parameters
+        from nosework.model.gas_map import GasMap
+
+        parameters = read_parameters(self.parameters) if self.parameters else {}
+        for name, value in _pairs("--set", self.settings or ()).items():
+            try:
+                parameters[name] = float(value)
+            except ValueError as error:
+                raise NoseworkError(f"--set {name}={value}: give a number, such as 0.5.") from error
+        live = survey.runs[0].settings if survey.runs else {}
+        return {
+            "method": self.method or live.get("method") or DEFAULT_METHOD,
+            "cell": live.get("cell") if self.cell is None else self.cell,
+            "ageing": self.ageing,
+            "prior": self.prior and GasMap.read(self.prior),
+            "parameters": parameters,
+        }
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer each field of a command's dataclass parameters as a parameter of its own."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
+    }
+
+    @wraps(command)
+    def expanded(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
+
+    flat = [
+        each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, parameter in own.items()
+        for each in (
+            inspect.signature(groups[name]).parameters.values() if name in groups else [parameter]
+        )
+    ]
+    expanded.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {each.name: each.annotation for each in flat}
+    return expanded
+
+
+def _pairs(option: str, given: Sequence[str]) -> dict[str, str]:
+    for text in given:
+        if "=" not in text:
+            raise NoseworkError(f"{option} {text}: give a name, an equals sign and a value.")
+    return {name.strip(): value.strip() for name, _, value in (t.partition("=") for t in given)}

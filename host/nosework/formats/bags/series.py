@@ -1,0 +1,100 @@
+"""One number from each message of a topic."""
+
+import math
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from nosework.formats.bags import olfaction
+from nosework.formats.bags.bag import Bag, frame_of, stamp_of
+from nosework.model.errors import NoseworkError
+
+
+class Series:
+    """Listens for `TOPIC` or `TOPIC:FIELD`, where a field is written like `sensors[2].raw`."""
+
+    def __init__(self, bag: Bag, name: str, option: str) -> None:
+        topic, _, field = name.partition(":")
+        self._bag, self._option = bag, option
+        self.topic, self.field = bag.named(topic, option), field
+        self._steps: list[str | int] | None = None
+        self._rows: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        self.units: set[str] = set()
+        self.simulated = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.topic}:{self.field}" if self.field else self.topic
+
+    def __call__(self, recorded: float, message: Any) -> None:
+        if self._steps is None:
+            self._steps = self._settle(message)
+        try:
+            value = _follow(message, self._steps)
+        except IndexError:  # this message's array is shorter than the first one's
+            return
+        stamp, frame = stamp_of(message), frame_of(message)
+        if hasattr(value, "raw_units"):
+            if not olfaction.measures_gas(value):
+                return
+            self.units.add(olfaction.UNITS.get(value.raw_units, ""))
+            stamp, frame, value = stamp_of(value) or stamp, frame_of(value) or frame, value.raw
+        self._rows[frame].extend((recorded, stamp, value if math.isfinite(value) else math.nan))
+
+    def by_frame(self) -> dict[str, np.ndarray]:
+        """For each sensor that speaks on the topic: times of recording, stamps and values."""
+        if not self._rows:
+            raise self._bag.error(
+                f"{self.name} holds no reading. Name another with {self._option}."
+            )
+        return {frame: np.reshape(rows, (-1, 3)).T for frame, rows in self._rows.items()}
+
+    def _settle(self, message: Any) -> list[str | int]:
+        self.simulated = getattr(message, "sensor_label", "") == olfaction.SIMULATED_ANEMOMETER
+        if not self.field and not hasattr(message, "raw_units"):
+            if len(choices := list(_numbers(message))) != 1:
+                raise self._choose(f"{self.topic} does not hold just one number", choices)
+            self.field = choices[0]
+        steps = [int(s) if s.isdecimal() else s for s in re.findall(r"\w+", self.field)]
+        try:
+            value = _follow(message, steps)
+        except (AttributeError, IndexError, TypeError):
+            value = None
+        if not isinstance(value, int | float | np.number) and not hasattr(value, "raw_units"):
+            raise self._choose(f"{self.name} is not a number", list(_numbers(message)))
+        if steps[-1:] == ["raw"] and hasattr(_follow(message, steps[:-1]), "raw_units"):
+            steps.pop()  # so that its unit comes along
+        return steps
+
+    def _choose(self, cause: str, choices: list[str]) -> NoseworkError:
+        return self._bag.error(
+            f"{cause}. Found: {', '.join(choices[:24]) or 'none'}. Name one with {self._option}"
+            f" '{self.topic}:{choices[0] if choices else 'FIELD'}'."
+        )
+
+
+def _follow(value: Any, steps: list[str | int]) -> Any:
+    for step in steps:
+        value = value[step] if isinstance(step, int) else getattr(value, step)
+    return value
+
+
+def _numbers(value: Any, path: str = "") -> Iterator[str]:
+    """The fields that could be mapped."""
+    if hasattr(value, "raw_units"):
+        if olfaction.measures_gas(value):
+            yield path or "raw"
+    elif isinstance(value, int | float | np.number):
+        yield path
+    elif isinstance(value, list | np.ndarray):
+        for index, item in enumerate(value[:32]):
+            yield from _numbers(item, f"{path}[{index}]")
+    elif is_dataclass(value):
+        for name in (field.name for field in fields(value)):
+            if name not in ("header", "layout") and not name.isupper():
+                yield from _numbers(getattr(value, name), f"{path}.{name}".lstrip("."))

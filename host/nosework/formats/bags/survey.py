@@ -1,0 +1,170 @@
+"""A bag's gas, wind and plan."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from nosework.formats import limits, units
+from nosework.formats.bags import olfaction
+from nosework.formats.bags.bag import Bag, frame_of, open_bag
+from nosework.formats.bags.locator import Locator
+from nosework.formats.bags.series import Series
+from nosework.formats.options import CONVENTIONS, ReadOptions, WindConvention, parse_mount
+from nosework.formats.streams import Streams, to_samples
+from nosework.fusion.pipeline import GasChannel, WindChannel
+from nosework.fusion.poses import Poses, turn
+from nosework.model.errors import NoseworkError
+from nosework.model.plan import Plan
+from nosework.model.samples import Samples, common_unit
+
+# The percentages at which map_saver calls a cell free or occupied.
+FREE, OCCUPIED = 25, 65
+
+
+def read_bag(
+    path: Path, options: ReadOptions, poses: Poses | None = None, plan: Plan | None = None
+) -> tuple[Samples, Plan | None]:
+    """The samples, and `plan` or else that of the bag's map topic."""
+    with open_bag(path) as bag:
+        gas, wind = _gas_series(bag, options), _wind_series(bag, options)
+        frame, said = "", []
+        if plan is None and (topic := _map_topic(bag, options)):
+            plan, frame = _plan(bag, topic)
+            said.append(f"plan = {topic}")
+        locator = Locator(bag, options, poses, (options.frame or frame).lstrip("/"))
+        listeners = dict(locator.listeners)
+        for series in (*gas, *wind):
+            listeners[series.topic] = [*listeners.get(series.topic, ()), series]
+        bag.play(listeners)
+    if plan and poses is None and not options.frame and not frame and "odom" in locator.frame:
+        raise bag.error(
+            f"its poses are in {locator.frame}, and nothing ties that to the plan. Record /tf with"
+            f" localisation running, or say --frame {locator.frame} if the plan is in that frame."
+        )
+
+    parts, gas_poses = [], None
+    for series in gas:
+        stated = options.units.get("gas")
+        unit = units.gas_unit(stated) if stated else common_unit(list(series.units))
+        said.append(f"gas = {series.name}" + f" ({unit})" * bool(unit))
+        for sensor, (recorded, stamps, values) in series.by_frame().items():
+            gas_poses, _ = locator.locate(sensor, mounted=options.gas_mount is not None)
+            t = locator.times(recorded, stamps)
+            channel = GasChannel(t, values, parse_mount(options.gas_mount))
+            parts.append(to_samples(Streams(path, gas=[channel], unit=unit), options, gas_poses))
+    if wind:
+        said.append(f"wind = {' and '.join(series.name for series in wind)}")
+        for felt, carrier in _wind(bag, wind, options, locator, gas_poses):
+            parts.append(to_samples(Streams(path, wind=[felt]), options, carrier))
+    samples = Samples.join(parts, same_clock=True)
+    samples.notes = (
+        f"{path.name}: {len(samples):,} readings; {'; '.join([*said, *locator.notes])}",
+    )
+    return samples, plan
+
+
+def _gas_series(bag: Bag, options: ReadOptions) -> list[Series]:
+    if options.gas_names:
+        return [Series(bag, name, "--gas") for name in options.gas_names]
+    if topic := bag.only(bag.of_type(olfaction.GAS), "gas", "--gas"):
+        return [Series(bag, topic, "--gas")]
+    raise bag.error(f"no gas sensor. Found: {bag.listing()}. Name one with --gas TOPIC:FIELD.")
+
+
+def _wind_series(bag: Bag, options: ReadOptions) -> list[Series]:
+    for one, other in (("wind_u", "wind_v"), ("wind_speed", "wind_direction")):
+        names = {f"--{role.replace('_', '-')}": getattr(options, role) for role in (one, other)}
+        if all(names.values()):
+            return [Series(bag, name, option) for option, name in names.items()]
+        if any(names.values()):
+            raise NoseworkError(f"{' and '.join(names)} go together. Give both.")
+    if options.wind == "none":
+        return []
+    anemometers = bag.of_type(olfaction.WIND)
+    topic = options.wind or bag.only(anemometers, "wind", "--wind")
+    if topic and bag.named(topic, "--wind") not in anemometers:
+        raise bag.error(
+            f"{topic} is no olfaction_msgs anemometer. Name its fields as TOPIC:FIELD, with"
+            " --wind-u and --wind-v or with --wind-speed and --wind-direction."
+        )
+    return [
+        Series(bag, f"{topic}:wind_{part}", "--wind") for part in ("speed", "direction") if topic
+    ]
+
+
+def _wind(
+    bag: Bag, series: list[Series], options: ReadOptions, locator: Locator, gas_poses: Poses | None
+) -> Iterator[tuple[WindChannel, Poses]]:
+    mount, seconds = parse_mount(options.wind_mount), series[1].by_frame()
+    for sensor, (recorded, stamps, first) in series[0].by_frame().items():
+        t = locator.times(recorded, stamps)
+        other = seconds.get(sensor, next(iter(seconds.values())))
+        second = _nearest(t, locator.times(other[0], other[1]), other[2])
+        in_map = sensor == locator.frame or (not sensor and bool(options.wind_u))
+        # olfaction_msgs: upwind in the sensor's frame, or downwind when in the map's.
+        convention = options.convention or WindConvention(
+            comes_from=not in_map, clockwise=False, zero="x" if in_map else "robot"
+        )
+        if options.wind_speed and options.convention is None:
+            raise bag.error(f"{series[1].name} could point several ways. {CONVENTIONS}")
+        scale = units.size(options.units.get("wind", "m/s"), units.SPEED, "wind", str(bag.path))
+        u, v = first * scale, second * scale
+        if not options.wind_u:
+            unit = units.angle_unit(second) if options.wind_speed else "rad"
+            unit = options.units.get("direction", unit)
+            angle = second * units.size(unit, units.ANGLE, "direction", str(bag.path))
+            u, v = convention.velocity(u, angle)
+
+        if in_map and gas_poses is not None and options.wind_mount is None:
+            poses, upside_down = gas_poses, False  # nothing says where this instrument is
+        else:
+            poses, upside_down = locator.locate(sensor, mounted=options.wind_mount is not None)
+        if upside_down and options.convention is None:
+            v = -v
+        if convention.zero != "robot":
+            yield WindChannel(t, u, v, mount, "map"), poses
+        elif series[0].simulated and len(poses) > 1:
+            yield WindChannel(t, *turn(u, v, poses.place(t, mount).yaw), mount, "map"), poses
+        else:
+            yield WindChannel(t, u, v, mount, "sensor"), poses
+
+
+def _nearest(t: np.ndarray, known_t: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Values at other times, not blended, as a direction jumps at the end of its range."""
+    if np.array_equal(t, known_t):
+        return values
+    order = np.argsort(known_t)
+    return values[order[np.interp(t, known_t[order], np.arange(len(order))).round().astype(int)]]
+
+
+def _map_topic(bag: Bag, options: ReadOptions) -> str | None:
+    grids = bag.of_type(["nav_msgs/msg/OccupancyGrid"])
+    if options.map_topic:
+        if (topic := bag.named(options.map_topic, "--map-topic")) not in grids:
+            raise bag.error(
+                f"{topic} is no OccupancyGrid. These are: {', '.join(grids) or 'none'}."
+            )
+        return topic
+    plans = ["/map"] if "/map" in grids else [topic for topic in grids if "costmap" not in topic]
+    return bag.only(plans, "the plan", "--map-topic")
+
+
+def _plan(bag: Bag, topic: str) -> tuple[Plan, str]:
+    """The last map of a topic, which is the most complete, and its frame."""
+    grid = bag.last(topic)
+    info, percent = grid.info, np.asarray(grid.data)
+    if not 0 < percent.size == info.width * info.height <= limits.PIXELS:
+        raise bag.error(f"the last map of {topic} is empty, broken or too large. Give --plan.")
+    occupancy = np.full(percent.shape, np.nan, np.float32)
+    occupancy[(percent >= 0) & (percent <= FREE)] = 0
+    occupancy[percent >= OCCUPIED] = 1
+    q, corner = info.origin.orientation, info.origin.position
+    plan = Plan(
+        occupancy.reshape(info.height, info.width),
+        cell=float(f"{info.resolution:.6g}"),  # sent as a 32-bit float
+        origin_x=corner.x,
+        origin_y=corner.y,
+        origin_yaw=float(units.yaw_of(q.x, q.y, q.z, q.w)),
+    )
+    return plan, frame_of(grid)

@@ -1,0 +1,122 @@
+"""What users may say about how to read their files."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+
+import numpy as np
+
+from nosework.fusion.gas import Curve, GasModel, Lag
+from nosework.fusion.poses import Mount
+from nosework.model.errors import NoseworkError
+
+CONVENTIONS = (
+    "Say what the angle means with --wind-convention: from-cw-north (weather stations),"
+    " from-cw-robot (an anemometer on the robot), to-ccw-x (a vector's angle in the map), or any"
+    " other of from|to - cw|ccw - north|x|robot."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Each is the option of `nosework map` with the same name; `start` and `end` are its
+    `--from` and `--to`, and `units` its `--unit`."""
+
+    time: str | None = None
+    x: str | None = None
+    y: str | None = None
+    yaw: str | None = None
+    gas: str | Sequence[str] = ()
+    wind_u: str | None = None
+    wind_v: str | None = None
+    wind_speed: str | None = None
+    wind_direction: str | None = None
+    wind: str | None = None
+    wind_convention: str | None = None
+    units: Mapping[str, str] = field(default_factory=dict)
+    decimal: str | None = None
+    sheet: str | None = None
+    poses: str | PathLike[str] | None = None
+    frame: str | None = None
+    map_topic: str | None = None
+    gas_mount: str | Sequence[float] | None = None
+    wind_mount: str | Sequence[float] | None = None
+    curve: str | None = None
+    lag: str | float | None = None
+    background: float | None = None
+    start: str | float | None = None
+    end: str | float | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, "point", "comma"):
+            raise NoseworkError(f"--decimal is point or comma, not {self.decimal!r}.")
+        if not math.isfinite(self.background or 0):
+            raise NoseworkError(f"A background of {self.background} is not possible. Give a level.")
+        if unknown := set(self.units) - set(UNIT_ROLES):
+            raise NoseworkError(
+                f"--unit does not know {min(unknown)!r}. Name one of {', '.join(UNIT_ROLES)},"
+                " such as --unit time=ms."
+            )
+
+    @property
+    def gas_names(self) -> Sequence[str]:
+        return [self.gas] if isinstance(self.gas, str) else self.gas
+
+    @property
+    def gas_model(self) -> GasModel | None:
+        if self.lag is None and self.curve is None and self.background is None:
+            return None
+        lag = None if self.lag is None else Lag.parse(str(self.lag))
+        curve = None if self.curve is None else Curve.parse(self.curve)
+        return GasModel(lag, curve, self.background or 0.0)
+
+    @property
+    def convention(self) -> "WindConvention | None":
+        return WindConvention.parse(self.wind_convention) if self.wind_convention else None
+
+
+UNIT_ROLES = ("time", "position", "yaw", "gas", "wind", "direction")
+
+
+@dataclass(frozen=True)
+class WindConvention:
+    """What a wind's angle means. Components need only the `zero`."""
+
+    comes_from: bool
+    clockwise: bool
+    zero: str  # "x" or "north" (+y) of the map, or the front of the "robot"
+
+    @classmethod
+    def parse(cls, text: str) -> "WindConvention":
+        match text.lower().split("-"):
+            case [
+                ("from" | "to") as way,
+                ("cw" | "ccw") as turn,
+                ("north" | "x" | "robot") as zero,
+            ]:
+                return cls(way == "from", turn == "cw", zero)
+        raise NoseworkError(f"{text!r} is not a wind convention. {CONVENTIONS}")
+
+    def velocity(self, speed: np.ndarray, angle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The air's velocity, along x and y of the map or forward and left of the robot."""
+        angle = np.where(speed == 0, 0, angle)  # instruments give no direction in calm air
+        heading = (-angle if self.clockwise else angle) + (self.zero == "north") * math.pi / 2
+        speed = -speed if self.comes_from else speed
+        return speed * np.cos(heading), speed * np.sin(heading)
+
+
+def parse_mount(given: str | Sequence[float] | None) -> Mount:
+    """A sensor's place on the robot, from metres forward, metres left and degrees."""
+    if given is None:
+        return Mount()
+    try:
+        x, y, *turn = map(float, given.split(",") if isinstance(given, str) else given)
+        if len(turn) <= 1 and math.isfinite(x + y + sum(turn)):
+            return Mount(x, y, math.radians(sum(turn)))
+    except ValueError:
+        pass
+    raise NoseworkError(
+        f"{given!r} is not a mount. Give metres forward, metres left and perhaps degrees"
+        " counter-clockwise, such as 0.2,0 or 0.2,0,90."
+    )

@@ -1,0 +1,114 @@
+"""What a reader found in a file, and its way from there to samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nosework.formats import units
+from nosework.formats.options import ReadOptions
+from nosework.fusion.gas import GasModel
+from nosework.fusion.pipeline import GasChannel, WindChannel, fuse
+from nosework.fusion.poses import Mount, Poses
+from nosework.model.errors import NoseworkError
+from nosework.model.samples import Samples
+
+
+class Places(NamedTuple):
+    """A table's positions, row for row with its readings."""
+
+    t: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    yaw: np.ndarray
+
+
+@dataclass(eq=False)
+class Streams:
+    """One robot's readings from one file, in SI units but for gas."""
+
+    path: Path
+    places: Places | None = None
+    gas: list[GasChannel] = field(default_factory=list)
+    wind: list[WindChannel] = field(default_factory=list)
+    unit: str = ""
+    recording: int = 0
+
+
+def to_samples(streams: Streams, options: ReadOptions, poses: Poses | None = None) -> Samples:
+    """Place readings by `poses`, or else by the positions in their own rows."""
+    model, unit = options.gas_model or GasModel(), streams.unit
+    if model.curve:
+        if unit and not units.is_resistance(unit):
+            raise NoseworkError(
+                f"{streams.path}: gas is in {unit}, and a curve converts resistance. Leave --curve"
+                " out, or say --unit gas=ohm."
+            )
+        unit = "ppm"
+    elif streams.gas and units.is_resistance(unit):
+        raise NoseworkError(
+            f"{streams.path}: gas is a resistance ({unit}), which falls as gas rises. Give the"
+            " sensor's curve, Rs/r0 = a * ppm^b, such as --curve a=25,b=-0.56,r0=3000."
+        )
+    gas = [replace(channel, model=model) for channel in streams.gas]
+    if poses is None:
+        assert streams.places is not None
+        if _rows_stand_alone(streams.places, gas, streams.wind):
+            return _row_by_row(streams.places, gas, streams.wind, unit)
+        poses = Poses(*streams.places)
+
+    gas = [replace(c, t=c.t[(on := ~np.isnan(c.values))], values=c.values[on]) for c in gas]
+    wind = [replace(c, t=c.t[(on := ~np.isnan(c.u))], u=c.u[on], v=c.v[on]) for c in streams.wind]
+    _check_poses(streams.path, poses, [*gas, *wind])
+    return fuse(poses, gas, wind, unit)
+
+
+def _turns_with_robot(channel: GasChannel | WindChannel) -> bool:
+    felt = isinstance(channel, WindChannel) and channel.frame == "sensor"
+    return felt or channel.mount[:2] != Mount()[:2]
+
+
+def _rows_stand_alone(places: Places, gas: list[GasChannel], wind: list[WindChannel]) -> bool:
+    if any(c.model.lag or _turns_with_robot(c) for c in gas) or any(map(_turns_with_robot, wind)):
+        return False
+    # Some loggers give each sensor's message a row of its own, with the other cells empty.
+    for values in [c.values for c in gas] + [c.u for c in wind]:
+        read = np.isfinite(values)
+        if np.isfinite(places.x[read]).sum() < 0.5 * read.sum() and np.isfinite(places.t).any():
+            return False
+    return True
+
+
+def _row_by_row(
+    places: Places, gas: list[GasChannel], wind: list[WindChannel], unit: str
+) -> Samples:
+    levels = [channel.model.apply(channel.t, channel.values)[1] for channel in gas]
+    u, v = (wind[0].u, wind[0].v) if wind else (np.nan, np.nan)
+    t, x, y, _ = places
+    first = Samples(t=t, x=x, y=y, gas=levels[0] if gas else np.nan, wind_u=u, wind_v=v, unit=unit)
+    more = [Samples(t=t, x=x, y=y, gas=level) for level in levels[1:]]
+    return Samples.join([first, *more], same_clock=True) if more else first
+
+
+def _check_poses(path: Path, poses: Poses, channels: Sequence[GasChannel | WindChannel]) -> None:
+    for channel in channels:
+        if not len(channel.t):
+            continue
+        if not np.isfinite(channel.t).any() or not len(poses):
+            raise NoseworkError(
+                f"{path}: lag, mounts, wind on the robot and separate poses all need a time for"
+                " each reading and pose. Add a column of times, or name one with --time."
+            )
+        if _turns_with_robot(channel) and not np.isfinite(poses.yaw).any():
+            raise NoseworkError(
+                f"{path}: a mount, or wind measured on the robot, needs the robot's heading."
+                " Add a column of yaw to the poses, or name one with --yaw."
+            )
+        first, last = np.nanmin(channel.t), np.nanmax(channel.t)
+        if len(poses) > 1 and (last < poses.t[0] or first > poses.t[-1]):
+            raise NoseworkError(
+                f"{path}: its readings run from {first:.1f} to {last:.1f} s, but the poses from"
+                f" {poses.t[0]:.1f} to {poses.t[-1]:.1f} s. Put both on one clock and time zone."
+            )

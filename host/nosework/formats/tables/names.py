@@ -1,0 +1,151 @@
+"""Which column is which, by the names that people and programs give them."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from nosework.formats import units
+from nosework.formats.units import squash
+from nosework.model.errors import NoseworkError
+
+
+@dataclass(frozen=True)
+class Role:
+    """`names` go from sure to likely, with a comma between ranks. {} is a ROS field's path."""
+
+    names: str
+    kind: str = ""  # as --unit calls it
+    units: Collection[str] = ()
+
+    def rank(self, name: str) -> int | None:
+        for rank, group in enumerate(self.names.split(",")):
+            for known in group.split():
+                if name == known or (known.startswith("{}") and name.endswith(known[2:])):
+                    return rank
+        return None
+
+
+def _axis(a: str, compass: str) -> Role:
+    names = f"{a}, pos{a} {a}pos pose{a} robot{a} map{a} {a}map {a}position {a}coordinate {a}coord"
+    return Role(f"{names} {{}}position{a}, odom{a} p{a} t{a} {compass}", "position", units.LENGTH)
+
+
+def _component(c: str, a: str) -> Role:
+    names = f"wind{c} {c}wind wind{a} windv{a} air{c} windspeed{a} windvelocity{a} wind{a}velocity"
+    return Role(f"{names}, {c}", "wind", units.SPEED)
+
+
+ROLES = {
+    "time": Role(
+        "{}headerstamp {}headerstampsec {}headerstampsecs, timestamp datetime stamp unixtime epoch"
+        " epochtime utc timeutc timestamputc isotime, time, t elapsed elapsedtime rostime, sec secs"
+        " seconds millis",
+        "time",
+        units.TIME,
+    ),
+    "nanoseconds": Role("{}stampnanosec {}stampnsecs nanosec nsec nsecs"),
+    "date": Role("date"),
+    "x": _axis("x", "east easting"),
+    "y": _axis("y", "north northing"),
+    "yaw": Role("yaw robotyaw poseyaw, theta", "yaw", units.ANGLE),
+    **{f"q{a}": Role(f"q{a} quat{a} {{}}orientation{a}") for a in "xyzw"},
+    "gas": Role(
+        "gas gasconcentration gasconc, concentration conc gasreading gasvalue gassensor gaslevel,"
+        " ppm ppb voc tvoc pid ethanol methane ch4 co2 h2s nh3 resistance rs",
+        "gas",
+        units.GAS,
+    ),
+    "wind_u": _component("u", "x"),
+    "wind_v": _component("v", "y"),
+    "wind_speed": Role("{}windspeed windspd windvelocity airspeed, ws wspd", "wind", units.SPEED),
+    "wind_direction": Role(
+        "{}winddirection winddir windangle windbearing, wd wdir", "direction", units.ANGLE
+    ),
+    "robot": Role("robot robotid robotname sensorid"),
+    "recording": Role("recording"),
+}
+_IMPLIED_UNITS = {"ppm": "ppm", "ppb": "ppb", "resistance": "ohm", "rs": "ohm", "millis": "ms"}
+_BRACKETED = re.compile(r"(.+?)\s*(?:[(\[{](.*)[)\]}]|(?:,| /| in )(.+))$")
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    name: str
+    unit: str = ""
+
+
+def is_known(name: str, named: Collection[str]) -> bool:
+    return any(is_named(name, given) for given in named) or any(
+        _match(role, name)[0] is not None for role in ROLES.values()
+    )
+
+
+def is_unit(text: str) -> bool:
+    return any(squash(text) in role.units for role in ROLES.values())
+
+
+def assign(
+    path: Path, names: Sequence[str], row_units: Sequence[str], named: Mapping[str, Sequence[str]]
+) -> dict[str, list[Column]]:
+    """The columns for each role that has any: those that the user named, else the likeliest."""
+
+    def column(role: str, index: int) -> Column:
+        unit = _match(ROLES[role], names[index])[1] or row_units[index].strip("()[] ")
+        return Column(index, names[index], unit.strip("-–"))
+
+    def only(role: str, indices: list[int]) -> Column:
+        if len(indices) > 1:
+            remedy = f"Name one with {option(role)}"
+            if len({names[index] for index in indices}) == 1 or role not in named:
+                remedy = "Rename all but one"
+            listed = ", ".join(names[index] for index in indices)
+            raise NoseworkError(f"{path}: several columns could be {role}: {listed}. {remedy}.")
+        return column(role, indices[0])
+
+    found: dict[str, list[Column]] = {}
+    for role, wanted in named.items():
+        for given in wanted:
+            exact = [index for index, name in enumerate(names) if name == given]
+            if indices := exact or [i for i, name in enumerate(names) if is_named(name, given)]:
+                found.setdefault(role, []).append(only(role, indices))
+    taken = {each.index for columns in found.values() for each in columns}
+    for role in ROLES:
+        # Another file may call its clock something else, but another gas is another gas.
+        if role in found or (role == "gas" and named.get(role)):
+            continue
+        ranks = {
+            index: rank
+            for index, name in enumerate(names)
+            if index not in taken
+            and (rank := _match(ROLES[role], name)[0]) is not None
+            and not (role == "time" and squash(column(role, index).unit) in units.TEMPERATURE)
+        }
+        if ranks:
+            best = [index for index, rank in ranks.items() if rank == min(ranks.values())]
+            found[role] = [only(role, best)]
+            taken.add(best[0])
+    return found
+
+
+def option(role: str) -> str:
+    return "--" + role.replace("_", "-")
+
+
+def is_named(name: str, given: str) -> bool:
+    bracketed = _BRACKETED.match(name)
+    return bool(name) and squash(given) in (squash(name), bracketed and squash(bracketed[1]))
+
+
+def _match(role: Role, name: str) -> tuple[int | None, str]:
+    """How likely a name is for a role, if at all, and the unit that it states."""
+    if bracketed := _BRACKETED.match(name):
+        return role.rank(squash(bracketed[1])), (bracketed[2] or bracketed[3] or "").strip()
+    if (rank := role.rank(squash(name))) is not None:
+        return rank, _IMPLIED_UNITS.get(squash(name), "")
+    # As in time_ms, windSpeedKnots and x/m. The longest unit goes first: mm_s is not s.
+    for gap in re.finditer(r"[\s_/.-]+|(?<=[a-z])(?=[A-Z])", name):
+        if squash(unit := name[gap.end() :]) in role.units:
+            return role.rank(squash(name[: gap.start()])), unit
+    return None, ""

@@ -1,0 +1,229 @@
+"""A table's columns as poses, gas and wind in SI units."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from nosework.formats import units
+from nosework.formats.options import CONVENTIONS, ReadOptions, parse_mount
+from nosework.formats.streams import Places, Streams
+from nosework.formats.tables.cells import Cells
+from nosework.formats.tables.delimited import open_delimited
+from nosework.formats.tables.names import ROLES, Column, assign, is_named, option
+from nosework.fusion.pipeline import GasChannel, WindChannel
+from nosework.model.errors import NoseworkError
+from nosework.model.samples import common_unit
+
+NAMEABLE = ("time", "x", "y", "yaw", "wind_u", "wind_v", "wind_speed", "wind_direction")
+READINGS = ("gas", "wind_u", "wind_v", "wind_speed", "wind_direction")
+QUATERNION = ("qx", "qy", "qz", "qw")
+NO_READING = (-999, -9999, -99999)  # what data loggers write for a missing value
+_EPOCH_WORDS = ("utc", "unix", "epoch", "posix")
+
+
+class SurveyTable:
+    """One file. Opening it finds its columns; `streams` reads them, and `notes` then say how."""
+
+    def __init__(self, path: Path, options: ReadOptions, *, poses_only: bool = False) -> None:
+        self.path, self._options = path, options
+        self.named: dict[str, Sequence[str]] = {"gas": options.gas_names}
+        self.named |= {role: [n] if (n := getattr(options, role)) else [] for role in NAMEABLE}
+        wanted = [name for names in self.named.values() for name in names]
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            from nosework.formats.tables.workbook import open_workbook
+
+            self._table = open_workbook(path, wanted, options.sheet)
+        else:
+            self._table = open_delimited(path, wanted)
+        header = self._table.header
+        self.columns = assign(path, header.names, header.units, self.named)
+        if poses_only:
+            self._drop(*READINGS)
+        self._settle()
+        self._said: list[str] = []
+        self.notes: list[str] = []
+
+    @property
+    def has_readings(self) -> bool:
+        return any(role in self.columns for role in READINGS)
+
+    def has(self, name: str) -> bool:
+        return any(is_named(each, name) for each in self._table.header.names)
+
+    def missing(self, role: str, name: str | None = None) -> NoseworkError:
+        names = [name for name in self._table.header.names if name]
+        taken = {column.name for columns in self.columns.values() for column in columns}
+        spare = next((name for name in names if name not in taken), "COLUMN")
+        remedy = f"Name one with {option(role)} {spare if ' ' not in spare else repr(spare)}."
+        if role in "xy" and any(units.squash(name).startswith("lat") for name in names):
+            remedy = "Project latitude and longitude to metres first, such as UTM."
+        elif role == "x" and "y" not in self.columns:
+            remedy = "Name them with --x and --y, or give a file of poses too."
+        what = f"named {name!r}" if name else f"for {role.replace('_', ' ')}"
+        found = ", ".join(name[:40] for name in names[:40]) + ", …" * (len(names) > 40)
+        return NoseworkError(f"{self.path}: no column {what}. Found: {found}. {remedy}")
+
+    def streams(self) -> list[Streams]:
+        """The readings of each robot or recording that the table names; mostly there is one."""
+        used = [column for columns in self.columns.values() for column in columns]
+        rows = self._table.cells([column.index for column in used])
+        if not len(rows):
+            raise NoseworkError(f"{self.path}: no rows below the header. Check the export.")
+        numeric = [
+            column
+            for role, columns in self.columns.items()
+            for column in columns
+            if role not in ("date", "robot", "recording")
+        ]
+        self._cells = Cells(self.path, rows, numeric, self._options.decimal)
+        t = self._times() if "time" in self.columns else np.full(len(rows), np.nan)
+        places = None
+        if "x" in self.columns:
+            places = Places(t, self._measure("x"), self._measure("y"), self._yaw(len(rows)))
+        gas, unit = self._gas()
+        wind = self._wind()
+        self._note(len(rows), used)
+
+        recording, robot = (
+            self._cells.labels(self.columns[role][0]) if role in self.columns else np.zeros(1, int)
+            for role in ("recording", "robot")
+        )
+        group = recording * (robot.max() + 1) + robot
+        order = np.argsort(group, kind="stable")
+        parts: Sequence[np.ndarray | slice] = [slice(None)]
+        if group.any():
+            parts = np.split(order, np.flatnonzero(np.diff(group[order])) + 1)
+        convention = self._options.convention
+        on_robot = convention is not None and convention.zero == "robot"
+        gas_mount, wind_mount = map(
+            parse_mount, (self._options.gas_mount, self._options.wind_mount)
+        )
+        return [
+            Streams(
+                self.path,
+                places and Places(*(column[part] for column in places)),
+                [GasChannel(t[part], values[part], gas_mount) for values in gas],
+                [
+                    WindChannel(
+                        t[part], u[part], v[part], wind_mount, "sensor" if on_robot else "map"
+                    )
+                    for u, v in wind
+                ],
+                unit,
+                int(np.broadcast_to(recording, len(rows))[part][0]),
+            )
+            for part in parts
+        ]
+
+    def _settle(self) -> None:
+        """Drop guesses that lack their partner or are not needed, and refuse half a pair."""
+        columns = self.columns
+        if "date" in columns and "time" not in columns:
+            columns["time"] = columns.pop("date")
+        if "yaw" in columns or not all(role in columns for role in QUATERNION):
+            self._drop(*QUATERNION)
+        if self.named["wind_speed"] or self.named["wind_direction"]:
+            self._drop("wind_u", "wind_v")
+        elif "wind_u" in columns and "wind_v" in columns:
+            self._drop("wind_speed", "wind_direction")
+        for pair in (("x", "y"), ("wind_u", "wind_v"), ("wind_speed", "wind_direction")):
+            for role, partner in (pair, pair[::-1]):
+                if role in columns and partner not in columns:
+                    # A lone V is likelier volts, and a cup anemometer has no direction to give.
+                    idle = role == "wind_speed" or "wind" not in columns[role][0].name.lower()
+                    if self.named[role] or role in "xy" or not idle:
+                        raise self.missing(partner, next(iter(self.named[partner]), None))
+                    self._drop(role)
+        if "x" not in columns:
+            self._drop("yaw", *QUATERNION)
+
+    def _drop(self, *roles: str) -> None:
+        for role in roles:
+            self.columns.pop(role, None)
+
+    def _unit(self, role: str, column: Column) -> str:
+        return self._options.units.get(ROLES[role].kind, column.unit)
+
+    def _measure(self, role: str) -> np.ndarray:
+        """A column in SI units, by its stated unit or else the usual one."""
+        column, sizes = self.columns[role][0], ROLES[role].units
+        assert isinstance(sizes, Mapping)
+        values, unit = self._values(role, column), self._unit(role, column)
+        if sizes is units.TIME and units.squash(unit) in ("", *_EPOCH_WORDS):
+            unit = units.epoch_unit(values)
+        elif sizes is units.ANGLE and not unit:
+            unit = units.angle_unit(values)
+        unit = unit or ("m" if sizes is units.LENGTH else "m/s")
+        size = units.size(unit, sizes, ROLES[role].kind, f"{self.path}, column {column.name}")
+        self._say(role, column, unit, values)
+        return values * size
+
+    def _values(self, role: str, column: Column) -> np.ndarray:
+        values = self._cells.numbers(column)
+        if ROLES[role].kind in ("gas", "wind", "direction"):
+            values[np.isin(values, NO_READING)] = np.nan
+        return values
+
+    def _times(self) -> np.ndarray:
+        column = self.columns["time"][0]
+        if self._cells.holds_dates(column):
+            self._drop("nanoseconds")
+            t = self._cells.dates(column, self.columns.get("date", [None])[0])
+            self._say("time", column, "dates or times of day", t)
+            return t
+        self._drop("date")
+        t = self._measure("time")
+        if "nanoseconds" in self.columns and not (t % 1 > 0).any():
+            t = t + 1e-9 * (self._cells.numbers(self.columns["nanoseconds"][0]) % 1e9)
+        return t
+
+    def _yaw(self, rows: int) -> np.ndarray:
+        if "yaw" in self.columns:
+            return self._measure("yaw")
+        if "qw" not in self.columns:
+            return np.full(rows, math.nan)
+        self._said.append("yaw = quaternion")
+        return units.yaw_of(*(self._cells.numbers(self.columns[role][0]) for role in QUATERNION))
+
+    def _gas(self) -> tuple[list[np.ndarray], str]:
+        levels, stated = [], []
+        for column in self.columns.get("gas", []):
+            stated.append(units.gas_unit(self._unit("gas", column)))
+            levels.append(self._values("gas", column))
+            self._say("gas", column, stated[-1], levels[-1])
+            if np.isnan(levels[-1]).all():
+                raise NoseworkError(
+                    f"{self.path}: the column {column.name} holds no reading. Check the export, or"
+                    " name another with --gas."
+                )
+        return levels, common_unit(stated)
+
+    def _wind(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        if "wind_u" in self.columns:
+            return [(self._measure("wind_u"), self._measure("wind_v"))]
+        if "wind_speed" not in self.columns:
+            return []
+        if (convention := self._options.convention) is None:
+            name = self.columns["wind_direction"][0].name
+            raise NoseworkError(f"{self.path}: {name} could point several ways. {CONVENTIONS}")
+        return [convention.velocity(self._measure("wind_speed"), self._measure("wind_direction"))]
+
+    def _say(self, role: str, column: Column, unit: str, values: np.ndarray) -> None:
+        missing = np.isnan(values).sum()
+        details = [unit] * bool(unit and unit not in column.name)
+        details += [f"{missing:,} missing"] * bool(missing)
+        name = role if column.name == role else f"{role} = {column.name}"
+        self._said.append(f"{name} ({', '.join(details)})" if details else name)
+
+    def _note(self, rows: int, used: list[Column]) -> None:
+        layout = self._table.layout + ", decimal commas" * self._cells.decimal_comma
+        note = f"{self.path.name}: {rows:,} rows, {layout}; {', '.join(self._said)}"
+        if self._options.wind_convention and any("wind" in role for role in self.columns):
+            note += f"; wind {self._options.wind_convention}"
+        indices = {column.index for column in used}
+        names = self._table.header.names
+        if unused := [name for index, name in enumerate(names) if name and index not in indices]:
+            note += f"; not used: {', '.join(unused[:12])}" + ", …" * (len(unused) > 12)
+        self.notes = [note]

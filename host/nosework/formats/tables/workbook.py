@@ -1,0 +1,81 @@
+"""Excel workbooks."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import fastexcel
+import polars as pl
+
+from nosework.formats import limits
+from nosework.formats.tables.table import HEAD_ROWS, Table, find_header, no_header
+from nosework.model.errors import NoseworkError
+
+_EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+
+
+def open_workbook(path: Path, named: Collection[str], sheet: str | None) -> Table:
+    """The sheet that is named, or the only one that looks like a survey."""
+    limits.check_file(path)
+    try:
+        _check_size(path)
+        book = fastexcel.read_excel(path)
+        if sheet is not None and sheet not in book.sheet_names:
+            raise NoseworkError(
+                f"{path}: no sheet {sheet!r}. Found: {', '.join(book.sheet_names)}."
+            )
+        sheets = {name: _text(book, name) for name in ([sheet] if sheet else book.sheet_names)}
+    except (BadZipFile, fastexcel.FastExcelError) as error:
+        raise NoseworkError(
+            f"{path}: not a whole .xlsx workbook, or one with a password. Save it again."
+        ) from error
+
+    heads = {name: cells.head(HEAD_ROWS).fill_null("").rows() for name, cells in sheets.items()}
+    headers = {name: found for name in heads if (found := find_header(heads[name], named))}
+    if not headers:
+        raise no_header(path, [row for head in heads.values() for row in head])
+    fitting = [name for name, header in headers.items() if header.merit[0] >= 2]
+    if len(fitting) > 1:
+        raise NoseworkError(
+            f"{path}: several sheets could serve: {', '.join(fitting)}. Name one with --sheet."
+        )
+    name = max(headers, key=lambda name: headers[name].merit)
+    body = sheets[name][headers[name].data_row :]
+    return Table(path, headers[name], f"sheet {name}", lambda columns: body[:, columns])
+
+
+def _text(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
+    text, numbers = (
+        book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars()
+        for kind in ("string", "float")
+    )
+    # The library's own text keeps nine decimals. An exponent marks a point as a decimal one.
+    return pl.DataFrame(
+        {
+            str(column): (numbers[:, column].cast(pl.String) + "e0")
+            .str.replace(r"(e[-+]?\d+)e0$", "$1")
+            .fill_null(text[:, column])
+            for column in range(text.width)
+        }
+    )
+
+
+def _check_size(path: Path) -> None:
+    with ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > limits.WORKBOOK_BYTES:
+            raise NoseworkError(
+                f"{path}: over the limit of {limits.WORKBOOK_BYTES:,} bytes once unpacked."
+                " Save the survey as CSV."
+            )
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                extent = _EXTENT.search(part.read(4096))
+            if extent is None:
+                continue
+            columns = sum((c - 64) * 26**place for place, c in enumerate(extent[1][::-1]))
+            if columns * int(extent[2]) > limits.WORKBOOK_CELLS:
+                raise NoseworkError(
+                    f"{path}: a sheet reaches to cell {(extent[1] + extent[2]).decode()}, over the"
+                    f" limit of {limits.WORKBOOK_CELLS:,} cells. Delete stray cells, or use CSV."
+                )

@@ -1,0 +1,100 @@
+"""Units as people spell them, and their size in metres, seconds and radians."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nosework.model.errors import NoseworkError
+
+
+def squash(text: str) -> str:
+    """Only the letters and digits of a name or unit, in lower case."""
+    text = unicodedata.normalize("NFKC", text.replace("º", "°")).lower()
+    for sign, letters in (("°", "deg"), ("μ", "u"), ("ω", "ohm"), ("%", "percent")):
+        text = text.replace(sign, letters)
+    return re.sub(r"[\W_]", "", text)
+
+
+def _sizes(spellings: dict[str, float]) -> dict[str, float]:
+    return {name: size for names, size in spellings.items() for name in names.split()}
+
+
+TIME = _sizes(
+    {
+        "s sec secs second seconds": 1,
+        "ms msec millis milliseconds": 1e-3,
+        "us usec micros microseconds": 1e-6,
+        "ns nsec nanos nanoseconds": 1e-9,
+        "min mins minutes": 60,
+        "h hr hrs hours": 3600,
+        "d days": 86400,
+    }
+)
+LENGTH = _sizes(
+    {
+        "m metre metres meter meters": 1,
+        "cm": 0.01,
+        "mm": 0.001,
+        "km": 1000,
+        "ft feet": 0.3048,
+        "in inch inches": 0.0254,
+    }
+)
+SPEED = _sizes(
+    {
+        "ms ms1 mps msec": 1,
+        "cms cms1": 0.01,
+        "mms mms1": 0.001,
+        "kmh kmh1 kph kmph": 1 / 3.6,
+        "kn kt kts knot knots": 1852 / 3600,
+        "mph": 0.44704,
+        "fts fps": 0.3048,
+        "ftmin fpm": 0.00508,
+    }
+)
+ANGLE = _sizes({"rad radian radians": 1, "deg degree degrees": math.pi / 180})
+
+_GAS_UNITS = "ppm ppb ppmv ppbv ppm·m mg/m³ µg/m³ % %LEL V mV A counts ohm kohm"
+GAS = {squash(unit): unit for unit in _GAS_UNITS.split()} | {"ohms": "ohm", "kohms": "kohm"}
+TEMPERATURE = ("c", "degc", "k", "f", "degf", "celsius")
+
+
+def size(unit: str, sizes: Mapping[str, float], kind: str, place: str) -> float:
+    if squash(unit) not in sizes:
+        usual = "m/s" if sizes is SPEED else next(iter(sizes))
+        raise NoseworkError(
+            f"{place}: the unit {unit!r} is not known. State one, such as --unit {kind}={usual}."
+        )
+    return sizes[squash(unit)]
+
+
+def gas_unit(unit: str) -> str:
+    """Our spelling of a usual unit, so that PPM and ppm are one; any other as it is."""
+    return GAS.get(squash(unit), unit)
+
+
+def is_resistance(unit: str) -> bool:
+    return "ohm" in squash(unit) or squash(unit) in ("rsr0", "rsro")
+
+
+def epoch_unit(times: np.ndarray) -> str:
+    """The unit that puts stamps between 1973 and 5138, or seconds for any smaller number."""
+    largest = np.fmax.reduce(abs(times), initial=0)
+    return next((u for u in ("ns", "us", "ms") if largest * TIME[u] > 1e8), "s")
+
+
+def angle_unit(angles: np.ndarray) -> str:
+    """Radians, unless the angles go further than a full turn."""
+    angles = angles[np.isfinite(angles)]
+    if not angles.size or abs(angles).max() <= math.tau + 0.02:
+        return "rad"
+    return "deg"
+
+
+def yaw_of(x: Any, y: Any, z: Any, w: Any) -> np.ndarray:
+    """The heading of quaternions, which need not have unit length."""
+    return np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
