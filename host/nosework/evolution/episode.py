@@ -13,13 +13,12 @@ from nosework_protocol.vm import HALF_TURN
 
 # What is kept of a run.
 ARRIVED, OUTSIDE, STEPS, SECONDS, START_DISTANCE, DISTANCE = range(6)
-FACING, CLOSER, MOVES, TURNS, TRAVELLED, FALSE_REPORT, PEAK_AFAR = range(6, 13)
+FACING, CLOSER, MOVES, TURNS, TRAVELLED, FALSE_REPORT, PEAK_LEVEL = range(6, 13)
 START_X, START_Y, X, Y = range(13, 17)
 KEPT = 17
 # What it needs only while it lasts.
 COS, SIN, TIME, LEFT, RIGHT, BUMPED, SIZE = range(17, 24)
 
-FALSE_BEYOND = 1.0  # metres from every leak, past which "source found" is a false report
 _COS_45 = math.sqrt(0.5)
 _ANGLES = np.arange(-HALF_TURN, HALF_TURN + 1) / 1000
 _TURNS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -87,13 +86,6 @@ def read_anemometer(scene: physics.Scene, run: np.ndarray, key: int) -> tuple[in
     aside = scene.wind_noise * chance.normal(noise, 1) + u * run[SIN] - v * run[COS]
     speed = math.sqrt(ahead * ahead + aside * aside)
     return int(1000 * math.atan2(aside, ahead)), int(1000 * speed)
-
-
-def note_sniff(run: np.ndarray, level: int, found: bool) -> None:
-    if run[DISTANCE] > FALSE_BEYOND:
-        run[PEAK_AFAR] = max(run[PEAK_AFAR], level)
-        if found:
-            run[FALSE_REPORT] = 1
 
 
 def mark(run: np.ndarray, path: np.ndarray) -> None:

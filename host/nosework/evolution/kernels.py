@@ -55,7 +55,10 @@ def run_images(
                 if breath.sniff_is_due(brain):
                     episode.read_sensors(scene, run, key, counts)
                 if vm.end_step(brain, counts, run[episode.BUMPED] > 0):
-                    episode.note_sniff(run, brain[slots.LEVEL], brain[slots.FOUND] > 0)
+                    run[episode.PEAK_LEVEL] = max(run[episode.PEAK_LEVEL], brain[slots.LEVEL])
+                    if brain[slots.FOUND]:  # the robot halts, and it has not arrived
+                        run[episode.FALSE_REPORT] = 1
+                        break
             for value in range(episode.KEPT):
                 results[program, number, value] = run[value]
     return 0

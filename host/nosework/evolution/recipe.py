@@ -1,0 +1,63 @@
+"""The choices that shape an evolution."""
+
+from dataclasses import dataclass
+
+from nosework.model.errors import NoseworkError
+from nosework_protocol import slots
+
+# An IF and its skip are two instructions, and at most half of a tree's nodes are IFs.
+LARGEST_TREE = 2 * slots.MAX_INSTRUCTIONS // 3
+MOST_RUNS_A_GENERATION = 5_000_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    population: int = 400
+    generations: int = 80
+    episodes: int = 64  # that each program runs in each generation
+    max_size: int = 50  # nodes
+    crossover: float = 0.6
+    mutation: float = 0.35
+    tuning: float = 0.4  # the chance that a child's thresholds and angles are nudged
+    tournament: int = 4  # or 0, for the roulette wheel
+    elites: int = 8
+    parsimony: float = 0.0003  # fitness lost for each node
+    fresh_episodes: bool = True
+    paper_primitives: bool = False  # its twelve terminals and three functions alone
+    paper_fitness: bool = False  # its equation 10, in place of arrivals and then time
+
+    def __post_init__(self) -> None:
+        limits = {
+            "population": (2, 100_000),
+            "generations": (1, 100_000),
+            "episodes": (1, 100_000),
+            "max_size": (3, LARGEST_TREE),
+        }
+        for name, (least, most) in limits.items():
+            if not least <= getattr(self, name) <= most:
+                option = name.replace("_", "-")
+                raise NoseworkError(f"--{option} must be from {least} to {most}.")
+        if self.population * self.episodes > MOST_RUNS_A_GENERATION:
+            raise NoseworkError(
+                f"--population times --episodes is over {MOST_RUNS_A_GENERATION:,}. Lower one."
+            )
+
+
+PRESETS = {
+    "default": Recipe(),
+    # Section 4.2 of Villarreal, Olague and Gordillo, which does not give the number of episodes.
+    "paper": Recipe(
+        population=100,
+        generations=40,
+        episodes=32,
+        crossover=0.5,
+        mutation=0.05,
+        tuning=0,
+        tournament=0,
+        elites=0,
+        parsimony=0,
+        fresh_episodes=False,
+        paper_primitives=True,
+        paper_fitness=True,
+    ),
+}
