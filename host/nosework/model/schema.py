@@ -137,9 +137,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Setting:
-    """A number that the board stores as the integer `value / scale`, under an id that never changes."""
+    """A number that the board stores as the integer `value / scale`."""
 
-    id: int
     name: str
     default: float
     lowest: float

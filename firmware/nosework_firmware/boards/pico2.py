@@ -1,0 +1,20 @@
+"""A whole robot on a Raspberry Pi Pico 2. Copy this file, and delete or change what yours lacks."""
+
+ROBOT = 1  # 1 to 7, unique on its link
+ROLE = "nose"
+
+RADIO = (0, 57600, 0, 1)  # UART, baud rate, TX pin, RX pin
+USB = True
+
+ADS1115 = (0x48, 0x49)  # the left nostril's and the right's, each on inputs A0 to A2
+FANS = (10, 11)  # inhale, exhale
+TRACKS = ((6, 7), (8, 9))  # the H-bridge's (forward, reverse) inputs: left, right
+I2C = (0, 20, 21)  # bus, SDA pin, SCL pin
+IMU = 0x68  # an MPU-6050's address
+
+TACHOMETERS = (12, 13)  # inhale, exhale
+BATTERY = (26, 18810)  # the pin, and the millivolts that put 3.3 V on it (47k over 10k)
+STOP_SWITCH = 14  # normally closed, to ground
+START_SWITCH = 15  # normally open, to ground
+BUMPER = 16  # normally open, to ground
+ANEMOMETER = (1, 9600, 4, 5)  # UART, baud rate, TX pin, RX pin

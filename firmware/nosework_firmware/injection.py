@@ -1,0 +1,59 @@
+"""Test mode's devices: readings come from the host, and outputs go nowhere."""
+
+from array import array
+
+from nosework_firmware.devices import SILENT, Devices
+from nosework_protocol import codec
+
+# A host under load streams in bursts.
+_STALE_MS = 1000
+
+
+class InjectedDevices(Devices):
+    def __init__(self, real: Devices, has: int) -> None:
+        super().__init__(real.storage)
+        self.has = has & ~codec.HAS_REMOTE_GYRO
+        self._real = real
+        self._gas = array("i", [codec.CALIBRATION[sensor][0] for sensor in range(6)])
+        self._encoders = [0, 0]
+        self._gyro = 0
+        self._fresh_ms = _STALE_MS
+        self._battery = 0xFFFF
+        self._switches = 0
+
+    def age(self, elapsed_ms: int) -> None:
+        self._fresh_ms = max(0, self._fresh_ms - elapsed_ms)
+
+    def take(self, kind: int, data: bytearray) -> None:
+        if kind == codec.TEST_MOTION:
+            self._gyro = codec.test_motion_gyro(data)
+            self._encoders[0] = codec.test_motion_left(data)
+            self._encoders[1] = codec.test_motion_right(data)
+            self._fresh_ms = _STALE_MS
+        elif kind == codec.TEST_INPUTS:
+            self._battery = codec.test_inputs_battery(data)
+            self._switches = codec.test_inputs_switches(data)
+        else:
+            first = 0 if kind == codec.TEST_LEFT else 3
+            self._gas[first] = codec.test_left_a(data)
+            self._gas[first + 1] = codec.test_left_b(data)
+            self._gas[first + 2] = codec.test_left_c(data)
+
+    def read_gas(self, counts: "array[int]") -> None:
+        for sensor in range(6):
+            counts[sensor] = self._gas[sensor]
+
+    def read_gyro(self) -> int:
+        return self._gyro if self._fresh_ms else SILENT
+
+    def read_encoder(self, side: int) -> int:
+        return self._encoders[side]
+
+    def read_battery(self) -> int:
+        return self._battery
+
+    def read_switches(self) -> int:
+        return self._switches
+
+    def feed_watchdog(self) -> None:
+        self._real.feed_watchdog()

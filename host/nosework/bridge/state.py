@@ -1,0 +1,184 @@
+"""What the host knows of one robot, from the frames that it has heard."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+from nosework.model.faults import FAULTS, faults_in
+from nosework.model.frames import HOST, NODES, NOSE, LineAssembler, split_id
+from nosework.model.messages import FITTINGS, FLAGS, MODES, PROTOCOL_VERSION, TABLE
+from nosework.model.schema import Fault
+
+Values = dict[str, Any]
+
+SILENT_S = 1.0
+_ARMED = 1 << FLAGS.index("armed")
+_FOUND = 1 << FLAGS.index("found")
+# A link may swap frames that were sent this close together.
+_REORDER_S = 0.15
+
+
+def named_bits(names: Iterable[str], bits: int) -> set[str]:
+    return {name for bit, name in enumerate(names) if bits >> bit & 1}
+
+
+class RobotState:
+    def __init__(self, robot: int) -> None:
+        self.robot = robot
+        self.now = 0.0
+        self.latest: dict[str, Values] = {}
+        self.received: list[tuple[str, Values]] = []
+        self.anemometer_lines: list[str] = []
+        self.identities: dict[int, Values] = {}  # by node
+        self.other_robots: set[int] = set()
+        self.mode = "idle"
+        self.reboots = self.frames = 0
+        self._boots: dict[int, int] = {}
+        self._old_boots: deque[tuple[int, int]] = deque(maxlen=8)
+        self._heard_at: dict[int, float] = {}  # by node
+        self._unsettled_until = float("-inf")
+        self._flags = self._faults = 0
+        self._token: int | None = None
+        self._spent_tokens: deque[int] = deque(maxlen=32)
+        self._lines = LineAssembler()
+        self._last_clock: Values | None = None
+        self._heard_since_clock = self._lost = 0
+
+    @property
+    def problem(self) -> str | None:
+        """Why this robot cannot be used at all."""
+        for node, identity in self.identities.items():
+            if identity["protocol"] != PROTOCOL_VERSION:
+                return (
+                    f"Robot {self.robot}'s {NODES[node]} speaks protocol version "
+                    f"{identity['protocol']}, and this nosework version {PROTOCOL_VERSION}. "
+                    "Update it with `nosework flash`."
+                )
+        return None
+
+    @property
+    def flags(self) -> set[str]:
+        return named_bits(FLAGS, self._flags)
+
+    @property
+    def warm(self) -> bool:
+        return "warm" in self.flags
+
+    @property
+    def found(self) -> bool:
+        return "found" in self.flags
+
+    @property
+    def testing(self) -> bool:
+        return "test" in self.flags
+
+    @property
+    def faults(self) -> list[Fault]:
+        return faults_in(self._faults)
+
+    @property
+    def has(self) -> set[str]:
+        return named_bits(FITTINGS, self.identities.get(NOSE, {}).get("fitted", 0))
+
+    @property
+    def firmware_hash(self) -> int | None:
+        return self.identities.get(NOSE, {}).get("firmware")
+
+    @property
+    def pose(self) -> tuple[float, float, float] | None:
+        pose = self.latest.get("pose")
+        return (pose["x"], pose["y"], pose["heading"]) if pose else None
+
+    @property
+    def lost_frames(self) -> int:
+        """Those that the nose sent and the host missed, less any that came twice."""
+        return max(0, self._lost)
+
+    def _hear(self, now: float, frames: Iterable[tuple[int, bytes]]) -> None:
+        self.now = now
+        self.received, self.anemometer_lines = [], []
+        for frame in frames:
+            _, robot, node = split_id(frame[0])
+            if node == HOST or not (decoded := TABLE.decode(frame)) or decoded[0].sender == HOST:
+                continue
+            if robot != self.robot:
+                self.other_robots.add(robot)
+                continue
+            name, values = decoded[0].name, decoded[1]
+            if "boot" in values and not self._is_present_boot(node, values["boot"]):
+                continue
+            self._heard_at[node] = self.now
+            if name == "identity":
+                self.identities[node] = values
+            if node == NOSE:
+                self._hear_nose(name, values)
+
+    def _is_present_boot(self, node: int, boot: int) -> bool:
+        if (node, boot) in self._old_boots:
+            return False
+        if self._boots.setdefault(node, boot) != boot:
+            self._old_boots.append((node, self._boots[node]))
+            self._boots[node] = boot
+            self.identities.pop(node, None)
+            if node == NOSE:
+                self.reboots += 1
+                self._rebooted()
+        return True
+
+    def _rebooted(self) -> None:
+        self.mode = "idle"
+        self._flags = self._faults = 0
+        self._token = self._last_clock = None
+        self._spent_tokens.clear()
+
+    def _hear_nose(self, name: str, values: Values) -> None:
+        self.frames += 1
+        if name == "status":
+            if not self._take_status(values):
+                return
+        elif name == "clock":
+            self._count_losses(values)
+        elif name == "anemometer" and (line := self._lines.feed(**values)):
+            self.anemometer_lines.append(line)
+        self._heard_since_clock += 1
+        self.latest[name] = values
+        self.received.append((name, values))
+
+    def _take_status(self, status: Values) -> bool:
+        """False for one that something newer has overtaken."""
+        same_token = status["token"] == self._token
+        settled = self.now >= self._unsettled_until or MODES[status["mode"] & 3] == self.mode
+        if status["token"] in self._spent_tokens or (same_token and not settled):
+            self._heard_since_clock += 1
+            return False
+        self._take_token(status["token"])
+        self.mode = MODES[status["mode"] & 3]
+        self._flags, self._faults = status["flags"], status["faults"]
+        return True
+
+    def _take_token(self, token: int) -> None:
+        if token != self._token and token not in self._spent_tokens:
+            if self._token is not None:
+                self._spent_tokens.append(self._token)
+            self._token = token
+            self._flags &= ~_ARMED
+            self.mode = "idle"
+
+    def _expect_armed(self) -> None:
+        """The robot has acknowledged arming, which it does only with no fault that stops it."""
+        self._flags |= _ARMED
+        self._faults &= ~sum(fault.stops << bit for bit, fault in enumerate(FAULTS))
+
+    def _expect_mode(self, mode: str) -> None:
+        """The robot has acknowledged a mode, which no status shows yet."""
+        self.mode = mode
+        self._flags &= ~_FOUND
+        self._unsettled_until = self.now + _REORDER_S
+
+    def _count_losses(self, clock: Values) -> None:
+        if self._last_clock:
+            if not 0 < (clock["time"] - self._last_clock["time"]) % (2**30 / 1000) < 2**29 / 1000:
+                return
+            sent = (clock["sent"] - self._last_clock["sent"]) & 0xFFFF
+            self._lost += sent - self._heard_since_clock
+        self._last_clock, self._heard_since_clock = clock, 0
