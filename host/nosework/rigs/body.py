@@ -1,0 +1,129 @@
+"""A robot's tracks, fans and instruments, between its board's pins and the world."""
+
+import math
+import random
+from dataclasses import dataclass
+from functools import reduce
+from itertools import cycle
+from operator import xor
+
+from nosework.model.calibration import Calibration
+from nosework.rigs.faults import Faults
+from nosework.rigs.onboard import wires
+from nosework.world.simulation import Simulation
+from nosework_protocol.signals import FULL_SCALE
+
+_ANEMOMETER_PERIOD_S = 0.2
+_FAN_STALL_DUTY = 0.1
+_ADC_NOISE_COUNTS = 12
+
+
+@dataclass(frozen=True)
+class Chassis:
+    """The robot as it truly is, which its calibration only estimates."""
+
+    top_speed: float = 0.4  # m/s at full duty
+    track_width: float = 0.2
+    lag_s: float = 0.03
+    right_over_left: float = 1.01  # no two motors are alike
+    metres_per_tick: float = 0.0005
+    slip: float = 0.003  # of the tracks on the floor, so that dead reckoning drifts
+    gyro_bias: float = 0.0  # rad/s
+    gyro_scale: float = 1.002
+    gyro_noise: float = 0.001  # rad/s, standard deviation of a reading
+    anemometer_yaw: float = 0.0
+
+
+class Body:
+    def __init__(self, world: Simulation, chassis: Chassis, seed: int) -> None:
+        self.world, self.chassis = world, chassis
+        self.faults = Faults(seed)
+        self.motors = (0.0, 0.0)
+        self.fans = (0.0, 0.0)
+        self.stop_pressed = self.start_pressed = False
+        self.on_stand = False  # the tracks turn, and the robot stays where it is
+        self.speed = self.turn_rate = 0.0
+        self._track_speeds = (0.0, 0.0)
+        self._travel = [0.0, 0.0]
+        self._next_wind_at = 0.0
+        generator = random.Random(seed)
+        # A long cycle of prime length costs a fraction of what fresh draws do.
+        self._noise = cycle([generator.gauss() for _ in range(4099)]).__next__
+
+    def calibration(self) -> Calibration:
+        nose, chassis = self.world.world.nose, self.chassis
+        return Calibration(
+            offsets=nose.offsets,
+            gains=nose.gains,
+            top_speed=chassis.top_speed,
+            track_width=chassis.track_width,
+            gyro_bias=chassis.gyro_bias,
+            metres_per_tick=chassis.metres_per_tick,
+            rise_s=nose.rise_s,
+            decay_s=nose.fall_s,
+            noise=nose.noise * FULL_SCALE,
+        )
+
+    def move(self, seconds: float) -> None:
+        chassis, faults = self.chassis, self.faults
+        follow = 1 - math.exp(-seconds / chassis.lag_s)
+        left, right = self._track_speeds
+        left += follow * (self.motors[0] * chassis.top_speed - left)
+        right += follow * (self.motors[1] * chassis.top_speed * chassis.right_over_left - right)
+        if self.motors == (0, 0) and abs(left) + abs(right) < 1e-3:
+            left = right = 0.0
+        self._track_speeds = left, right
+        self._travel[0] += left * seconds
+        self._travel[1] += right * seconds
+
+        hold = 0 if self.on_stand else 1 - chassis.slip
+        left, right = left * hold * faults.grip[0], right * hold * faults.grip[1]
+        self.speed, self.turn_rate = (left + right) / 2, (right - left) / chassis.track_width
+        airflow = self.fans[0] * faults.fans_alive[0] - self.fans[1] * faults.fans_alive[1]
+        self.world.advance(seconds, self.speed, self.turn_rate, (airflow, airflow))
+
+    def gas(self) -> list[int]:
+        noise = self._noise
+        counts = [value + int(_ADC_NOISE_COUNTS * noise()) for value in self.world.counts()]
+        if min(counts) < 0 or max(counts) > 65535:
+            counts = [min(max(value, 0), 65535) for value in counts]
+        return self.faults.spoil(counts, self.world.time)
+
+    def gyro(self) -> float:
+        chassis = self.chassis
+        turning = self.turn_rate * chassis.gyro_scale * self.faults.imu_sign
+        return turning + chassis.gyro_bias + chassis.gyro_noise * self._noise()
+
+    def encoders(self) -> tuple[int, int]:
+        tick = self.chassis.metres_per_tick
+        return round(self._travel[0] / tick) & 0xFFFF, round(self._travel[1] / tick) & 0xFFFF
+
+    def switches(self) -> int:
+        alive = self.faults.fans_alive
+        return (
+            wires.STOP * self.stop_pressed
+            | wires.START * self.start_pressed
+            | wires.BUMPER * self.world.bumped
+            | wires.INHALE_TURNING * (alive[0] and self.fans[0] > _FAN_STALL_DUTY)
+            | wires.EXHALE_TURNING * (alive[1] and self.fans[1] > _FAN_STALL_DUTY)
+        )
+
+    def anemometer(self) -> bytes:
+        """An NMEA sentence of the wind as the moving robot feels it, when one is due."""
+        world = self.world
+        if world.time < self._next_wind_at:
+            return b""
+        self._next_wind_at = world.time + _ANEMOMETER_PERIOD_S - 1e-6
+        forward, left = self.wind()
+        forward += world.world.wind_noise * self._noise() - (0 if world.bumped else self.speed)
+        left += world.world.wind_noise * self._noise()
+        downwind = math.atan2(left, forward) - self.chassis.anemometer_yaw
+        bearing = round(180 - math.degrees(downwind), 1) % 360
+        text = f"WIMWV,{bearing:.1f},R,{math.hypot(forward, left):.2f},M,A".encode()
+        return b"$%s*%02X\r\n" % (text, reduce(xor, text))
+
+    def wind(self) -> tuple[float, float]:
+        """The air's true velocity, forward and to the left."""
+        (u, v), heading = self.world.wind(), self.world.pose[2]
+        cos, sin = math.cos(heading), math.sin(heading)
+        return u * cos + v * sin, v * cos - u * sin

@@ -1,0 +1,127 @@
+"""Boots a board on real MicroPython. Each `time.sleep_ms` of the firmware is one tick."""
+
+# mypy: ignore-errors
+# ruff: noqa: PTH, SIM115
+# This file alone uses MicroPython's own modules, and it has no pathlib.
+
+import gc
+import json
+import os
+import sys
+from array import array
+
+import micropython
+import vfs
+
+from . import machine, wires
+from .circuit import BoardFile, Circuit
+from .flash import Flash
+
+_TICKS_MASK = 0x3FFFFFFF
+
+
+class Board:
+    """Also stands in for the modules `time` and `random`, so that runs repeat."""
+
+    def __init__(self, setup: dict, source: object, sink: object) -> None:
+        self._source, self._sink = source, sink
+        self._inputs = array("i", bytes(4 * wires.WORDS))
+        self._outputs = array("i", bytes(4 * wires.WORDS))
+        self._ticks_ms, self._seed = setup["ticks_ms"], setup["seed"]
+        self._locked = False
+        self._fails_on_error = not setup["console"]
+        self._circuit = Circuit(setup["pins"], self._inputs, self._outputs)
+        self._circuit.by_watchdog = setup["by_watchdog"]
+        machine.attach(self._circuit)
+        machine.reset = self._reset
+        sys.modules.update(machine=machine, time=self, random=self)
+        self._wait()
+        self.flash = Flash(setup["flash"], self._inputs, self._lose_power)
+
+    def ticks_ms(self) -> int:
+        return self._ticks_ms
+
+    def ticks_diff(self, later: int, earlier: int) -> int:
+        difference = (later - earlier) & _TICKS_MASK
+        return difference - _TICKS_MASK - 1 if difference > _TICKS_MASK >> 1 else difference
+
+    def getrandbits(self, bits: int) -> int:
+        return self._seed & ((1 << bits) - 1)
+
+    def sleep_ms(self, _: int) -> None:
+        self.report(wires.RUNNING)
+        self._wait()
+        if self._locked != bool(self._inputs[wires.CONDITIONS] & wires.LOCK_HEAP):
+            self._locked = not self._locked
+            if self._locked:
+                gc.collect()
+                self._outputs[wires.HEAP_BYTES] = gc.mem_alloc()
+                micropython.heap_lock()
+            else:
+                micropython.heap_unlock()
+
+    def report(self, state: int) -> None:
+        self._outputs[wires.STATE] = state
+        self._circuit.put_out()
+        self._sink.write(self._outputs)
+
+    def _wait(self) -> None:
+        if not self._source.readinto(self._inputs):
+            sys.exit()  # The rig has gone.
+        elapsed, left = self._inputs[wires.ELAPSED_MS], _TICKS_MASK - self._ticks_ms
+        self._ticks_ms = self._ticks_ms + elapsed if elapsed <= left else elapsed - left - 1
+        self._circuit.take_in()
+
+    def _reset(self) -> None:
+        # A board saves an error and restarts. Here, whoever runs the rig must hear of it.
+        if self._fails_on_error and "crash.txt" in os.listdir("nosework"):
+            with open("nosework/crash.txt") as file:
+                sys.exit(print(file.read()))
+        self._die(wires.RESETTING)
+
+    def _lose_power(self) -> None:
+        self._die(wires.POWER_FAILED)
+
+    def _die(self, state: int) -> None:
+        """No `finally` of the firmware's may run: the rig ends this process."""
+        self.report(state)
+        while self._source.readinto(self._inputs):
+            pass
+        sys.exit()
+
+
+def _mount(flash: Flash, setup: dict) -> None:
+    if setup["format"]:
+        vfs.VfsLfs2.mkfs(flash)
+    if setup["console"]:
+        vfs.umount("/")  # What is typed at the console must not reach this computer's files.
+        sys.path[:] = [""]
+    point = "/" if setup["console"] else "/flash"
+    vfs.mount(vfs.VfsLfs2(flash), point)
+    os.chdir(point)
+    if setup["files"]:
+        os.mkdir("nosework")
+    for name, text in setup["files"].items():
+        with open("nosework/" + name, "wb") as file:
+            file.write(bytes.fromhex(text))
+
+
+def _run_firmware(setup: dict) -> None:
+    from nosework_firmware import boot
+
+    boot.main(BoardFile(setup["pins"]), setup["firmware_hash"])
+
+
+def run(text: str, source: object = None, sink: object = None) -> None:
+    setup = json.loads(text)
+    source = source or open(setup["source"], "rb")
+    board = Board(setup, source, sink or open(setup["sink"], "wb"))
+    _mount(board.flash, setup)
+    if not setup["console"]:
+        _run_firmware(setup)
+    elif setup["run_main"] and "main.py" in os.listdir():
+        try:
+            __import__("main")
+        except BaseException as error:
+            sys.print_exception(error)
+    board.report(wires.AT_REPL)

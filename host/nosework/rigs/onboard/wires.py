@@ -1,0 +1,50 @@
+"""Where each signal sits in the two arrays of words that cross at every tick."""
+
+WORDS = 768
+
+# From the world to a board.
+ELAPSED_MS = 0
+CONDITIONS = 1
+GAS = 2  # six readings, in counts of 65536
+GYRO = 8  # 0.1 mrad/s
+ENCODERS = 9  # left and right, modulo 65536
+BATTERY_MV = 11
+SWITCHES = 12
+FLASH_WRITES_LEFT = 13  # when above zero, the power fails during that many writes from now
+
+# Bits of CONDITIONS.
+LOCK_HEAP = 1
+IMU_SILENT = 2
+ADC_SILENT = 4
+BUS_OFF = 8
+CAN_UNPLUGGED = 16
+
+# Bits of SWITCHES.
+STOP = 1
+START = 2
+BUMPER = 4
+INHALE_TURNING = 8
+EXHALE_TURNING = 16
+
+# From a board to the world.
+STATE = 0
+TRACKS = 1  # left and right duty, in thousandths
+FANS = 3  # inhaling and exhaling duty, in thousandths
+WATCHDOG_MS = 5  # its timeout, or zero until it is started
+WATCHDOG_FEEDS = 6
+HEAP_BYTES = 7  # in use, just after the heap was locked
+
+# Values of STATE.
+RUNNING = 0
+RESETTING = 1
+POWER_FAILED = 2
+AT_REPL = 3
+
+# Both ways: a count, and then that many frames or bytes.
+CAN = 16
+CAN_FRAMES = 32
+FRAME_WORDS = 10  # identifier, length, data
+SERIAL = CAN + 1 + CAN_FRAMES * FRAME_WORDS
+SERIAL_BYTES = 300
+ANEMOMETER = SERIAL + 1 + SERIAL_BYTES
+ANEMOMETER_BYTES = 100
