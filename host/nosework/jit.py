@@ -9,8 +9,9 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba.core import cgutils, event, types
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -29,7 +30,7 @@ def kernel_over(*modules: ModuleType) -> Callable[[Function], Function]:
     numba's cache watches only the kernel's own file, so its name carries a hash of the others.
     Without reference counts, handing an array to an inlined function costs nothing.
     """
-    sources = hashlib.sha256()
+    sources = hashlib.sha256(Path(__file__).read_bytes())
     for module in modules:
         sources.update(Path(inspect.getfile(module)).read_bytes())
         for _, function in inspect.getmembers(module, inspect.isfunction):
@@ -42,6 +43,33 @@ def kernel_over(*modules: ModuleType) -> Callable[[Function], Function]:
         return cast(Function, numba.njit(cache=True, nogil=True, **_UNCOUNTED)(function))
 
     return compile_kernel
+
+
+def _on_stack(typing: Any, count: Any, kind: Any) -> Any:
+    """In a kernel, `on_stack(n, np.int32)` is an array of scratch space, with n a constant.
+
+    The compiler knows that nothing else points into it, and so can keep its values in registers.
+    """
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    array_type, length = types.Array(kind.dtype, 1, "C"), count.literal_value
+
+    def allocate(context: Any, builder: Any, *_: Any) -> Any:
+        item = context.get_data_type(kind.dtype)
+        width = context.get_abi_sizeof(item)
+        data = builder.bitcast(
+            cgutils.alloca_once(builder, ir.ArrayType(item, length)), item.as_pointer()
+        )
+        array = context.make_array(array_type)(context, builder)
+        shape, strides = ([cgutils.intp_t(number)] for number in (length, width))
+        layout = {"shape": shape, "strides": strides, "itemsize": width}
+        context.populate_array(array, data=data, meminfo=None, **layout)
+        return array._getvalue()
+
+    return array_type(count, kind), allocate
+
+
+on_stack: Any = intrinsic(prefer_literal=True)(_on_stack)
 
 
 class _CompilingNotice(event.Listener):

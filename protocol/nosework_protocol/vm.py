@@ -57,7 +57,7 @@ def end_step(brain: "Integers", counts: "Integers", bumped: bool) -> bool:
         signals.sniff(brain, counts)
     breath.advance(brain)
     brain[slots.SNIFFED] = 1 if sniffed else 0
-    brain[slots.STEPS] = brain[slots.STEPS] % 0x3FFFFFFF + 1
+    brain[slots.STEPS] = (brain[slots.STEPS] + 1) & 0x1FFFFFFF
     if brain[slots.ADVANCE] or brain[slots.TURN]:
         brain[slots.BUMPED] = 1 if bumped and brain[slots.ADVANCE] else 0
     action = brain[slots.ACTION]

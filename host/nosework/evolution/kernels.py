@@ -3,11 +3,12 @@
 import numpy as np
 
 from nosework.evolution import episode
-from nosework.jit import kernel_over
+from nosework.jit import kernel_over, on_stack
 from nosework.world import chance, physics
 from nosework_protocol import breath, bytecode, signals, slots, vm
 
 _SEEDS = 2**30
+_BRAIN, _COUNTS, _RUN = slots.SIZE, signals.SENSORS, episode.SIZE
 
 
 @kernel_over(chance, physics, episode, breath, bytecode, signals, slots, vm)
@@ -20,14 +21,17 @@ def run_images(
     fitted: int,
     nose: bool,
     time_limit: float,
-    brain: np.ndarray,
-    counts: np.ndarray,
-    run: np.ndarray,
+    calibrated: np.ndarray,
     results: np.ndarray,
     paths: np.ndarray,
 ) -> int:
     """Fill `results` [program, episode, value], and `paths` [program, episode, step, x or y] for
     as many steps as it has. Gives the verifier's reason if it refuses an image."""
+    brain = on_stack(_BRAIN, np.int64)
+    counts = on_stack(_COUNTS, np.int64)
+    run = on_stack(_RUN, np.float64)
+    for slot in range(slots.SIZE):
+        brain[slot] = calibrated[slot]
     for program in range(len(images)):
         refusal = bytecode.load(brain, images[program], lengths[program], fitted)
         if refusal:

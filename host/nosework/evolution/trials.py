@@ -21,7 +21,6 @@ from nosework_protocol import bytecode, signals, slots
 _PROGRAMS_A_TASK = 16
 _EPISODES_A_TASK = 256
 _SCENES_IN_MEMORY = 4
-_CACHE_LINE = 128  # bytes to leave round a thread's scratch arrays
 
 
 def calibrated_brain(nose: Nose) -> array:
@@ -124,23 +123,13 @@ class Trials:
             self.world.fitted,
             nose,
             float(self.world.time_limit),
-            _private(self._brain),
-            _private(np.zeros(signals.SENSORS, np.int32)),
-            _private(np.zeros(episode.SIZE)),
+            self._brain,
             results,
             paths,
         )
         if refusal:
             raise NoseworkError(f"{self.world.name}: {REFUSALS[refusal]}")
         return results, paths
-
-
-def _private(values: np.ndarray) -> np.ndarray:
-    """A copy that shares no cache line with what another thread writes."""
-    margin = _CACHE_LINE // values.itemsize
-    copy = np.empty(len(values) + 2 * margin, values.dtype)[margin:-margin]
-    copy[:] = values
-    return copy
 
 
 def _packed(images: Iterator[bytes]) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -64,6 +64,10 @@ def interpolate(grid: np.ndarray, row: float, column: float) -> float:
     return below + up * (above - below)
 
 
+def _looped(frame: int, count: int) -> np.uint32:
+    return np.uint32(frame) % np.uint32(count)  # far quicker than Python's signed remainder
+
+
 def gas_at(scene: Scene, x: float, y: float, time: float) -> float:
     count = len(scene.frames)
     if count == 0:
@@ -75,9 +79,9 @@ def gas_at(scene: Scene, x: float, y: float, time: float) -> float:
     row, column = on_grid(scene, x, y)
     moment = time * scene.frames_per_s
     frame = math.floor(moment)
-    gas = interpolate(scene.frames[frame % count], row, column)
+    gas = interpolate(scene.frames[_looped(frame, count)], row, column)
     if moment > frame:
-        later = interpolate(scene.frames[(frame + 1) % count], row, column)
+        later = interpolate(scene.frames[_looped(frame + 1, count)], row, column)
         gas += (moment - frame) * (later - gas)
     return gas
 
@@ -85,7 +89,7 @@ def gas_at(scene: Scene, x: float, y: float, time: float) -> float:
 def wind_at(scene: Scene, x: float, y: float, time: float) -> tuple[float, float]:
     row, column = on_grid(scene, x, y)
     u, v = interpolate(scene.wind_u, row, column), interpolate(scene.wind_v, row, column)
-    frame = math.floor(time * scene.frames_per_s) % len(scene.swings)
+    frame = _looped(math.floor(time * scene.frames_per_s), len(scene.swings))
     cos, sin = scene.swings[frame, 0], scene.swings[frame, 1]
     return cos * u - sin * v, sin * u + cos * v
 
