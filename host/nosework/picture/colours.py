@@ -16,7 +16,7 @@ HATCH = "#c3cad4"
 WIND = "#27486b"
 WIND_ON_DARK = "#ffffff"
 SOURCE = "#00d5ff"
-PATHS = ("#00876c", "#1f2733", "#3d7dff", "#8a6d00", "#b04ad9", "#7a8594")
+PATHS = ("#00876c", "#1457ff", "#1f2733", "#8a6d00", "#b04ad9", "#7a8594")
 
 
 def rgba(colour: str) -> np.ndarray:
@@ -42,6 +42,7 @@ class Scale:
     low: float
     high: float
     power: float = 1.0
+    open_ended: bool = False  # some values lie above `high`
 
     @classmethod
     def fitting(cls, values: np.ndarray, label: str, ramp: np.ndarray) -> "Scale":
@@ -71,7 +72,10 @@ class Scale:
         if self.power < 1 and self.low == 0:
             values = np.insert(values, 1, values[1] / 5)
         values = values[(values >= self.low) & (values <= self.high)]
-        return [
+        ticks = [
             (float(place), f"{value + 0:.7g}")
             for place, value in zip(self.position(values), values, strict=True)
         ]
+        if self.open_ended:
+            return [*(tick for tick in ticks if tick[0] < 0.92), (1.0, "more")]
+        return ticks

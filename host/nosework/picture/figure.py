@@ -21,7 +21,7 @@ from nosework.model.gas_map import GasMap
 from nosework.picture import colours
 from nosework.picture.colours import Scale
 from nosework.picture.layers import Arrows, Box, layers
-from nosework.picture.legend import ARROW, HATCHING, LIKELIEST, TRUE_SOURCE, Legend
+from nosework.picture.legend import ARROW, COLUMN, HATCHING, LIKELIEST, TRUE_SOURCE, Legend
 from nosework.picture.trails import Trail
 
 STYLE: dict[Any, Any] = {
@@ -85,15 +85,17 @@ def _draw(gas_map: GasMap, trails: Sequence[Trail], source: tuple[float, float] 
     if source is not None:
         main.plot(*source, **TRUE_SOURCE)
         legend.line("true source", **TRUE_SOURCE)
-    legend.draw(figure, LEFT)
+    legend.draw(figure, main, side)
     return figure
 
 
 def _page(focus: Box, whole: Box) -> tuple[Figure, Axes, Axes]:
     """Two panels at true proportions: one over the other for a long plan, else side by side."""
     wide = focus[1] - focus[0] > 1.7 * (focus[3] - focus[2]) and focus == whole
-    main, side = (_fit(focus, 9.6, 4.6),) * 2 if wide else (_fit(focus, 7, 7), _fit(whole, 4, 7))
-    foot = 0.5
+    main, side = (
+        (_fit(focus, 9.6, 4.6),) * 2 if wide else (_fit(focus, 7, 7), _fit(whole, 4.4, 4.4))
+    )
+    foot = 0.5 if wide or main[1] - side[1] < COLUMN else 0.05
     if wide:
         width, height = LEFT + main[0] + BAR, foot + 2 * (BELOW + main[1] + ABOVE)
         corners = [(LEFT, height - ABOVE - main[1]), (LEFT, foot + BELOW)]
@@ -112,9 +114,11 @@ def _page(focus: Box, whole: Box) -> tuple[Figure, Axes, Axes]:
         x, y = (box[0] + box[1]) / 2, (box[2] + box[3]) / 2
         axes.set_xlim(x - metres * across, x + metres * across)
         axes.set_ylim(y - metres * up, y + metres * up)
-        for axis, inches, digits in ((axes.xaxis, across, abs(x)), (axes.yaxis, up, 0)):
+        for axis, inches, digits in ((axes.xaxis, across, abs(x)), (axes.yaxis, up, abs(y))):
             count = max(2, int(inches / (1.2 if digits > 1e4 else 0.7)))
             axis.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10]))
+        if abs(y) > 1e4:  # such as UTM's, which would not fit the margin
+            axes.tick_params("y", labelrotation=90)
         panels.append(axes)
     return figure, panels[0], panels[1]
 
@@ -161,6 +165,7 @@ def _trails(axes: Axes, trails: Sequence[Trail], legend: Legend) -> None:
     for trail, colour in zip(trails, cycle(colours.PATHS)):
         line: dict[str, Any] = {"color": colour, "lw": 1.1 if crossings < 40 else 0.5}
         dots: dict[str, Any] = {"color": colour, "ls": "", "marker": "o", "mec": "white"}
+        dots["zorder"] = 2 if crowded else 4
         if crossings < 40:  # a halo keeps the line clear over the plume
             axes.plot(*trail.line.T, color="white", lw=2.3, alpha=0.5 * opacity, zorder=1.9)
         axes.plot(*trail.line.T, alpha=opacity, zorder=2, **line)

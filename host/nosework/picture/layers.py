@@ -1,7 +1,7 @@
 """A map as things to draw: images, scales, arrows and the source's region."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,9 +13,8 @@ from nosework.picture.source import Source, likeliest_source
 
 Box = tuple[float, float, float, float]  # left, right, bottom, top
 
-ARROWS_IN_VIEW = 620
+ARROWS_IN_VIEW = 560
 CALM = 0.005  # m/s; below any anemometer's resolution
-MASKED_ALPHA = 45  # of 255: a hint of the estimate shows through the hatching
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +31,7 @@ class Arrows:
 
 @dataclass(frozen=True, eq=False)
 class Layers:
-    """Images are RGBA, a pixel a cell, row 0 lowest. They go over a hatched ground."""
+    """Images are RGBA, a pixel a cell, row 0 lowest. Masked cells are clear, to show hatching."""
 
     gas: np.ndarray
     gas_scale: Scale
@@ -49,7 +48,7 @@ def layers(gas_map: GasMap) -> Layers:
     unit = f" ({gas_map.unit})" if gas_map.unit else " (unit of the input)"
     gas_scale = Scale.fitting(gas_map.gas[known], f"Gas{unit}", colours.GAS_RAMP)
     gas = gas_scale.paint(gas_map.gas)
-    gas[~known, 3] = MASKED_ALPHA
+    gas[~known] = 0
 
     deviation = np.sqrt(gas_map.gas_var.clip(0))
     # Rooms that nobody entered are so unsure that they would take the whole scale.
@@ -59,6 +58,7 @@ def layers(gas_map: GasMap) -> Layers:
         f"Standard deviation{unit}",
         colours.DOUBT_RAMP,
     )
+    doubt_scale = replace(doubt_scale, open_ended=bool((deviation[free] > ceiling).any()))
     doubt = doubt_scale.paint(deviation)
     for image in (gas, doubt):
         paint_plan(image, free, gas_map.wall)
@@ -69,7 +69,9 @@ def layers(gas_map: GasMap) -> Layers:
         if _area(surveyed) < 0.3 * _area(whole):
             focus = surveyed
     dark = gas_scale.position(gas_map.gas) > 0.42
-    arrows = _arrows(gas_map, known, dark, math.sqrt(_area(focus) / ARROWS_IN_VIEW))
+    # Where little of the view is known, arrows may stand closer, down to what can be read.
+    shown = max(known.sum() * gas_map.cell**2, 0.3 * _area(focus))
+    arrows = _arrows(gas_map, known, dark, math.sqrt(shown / ARROWS_IN_VIEW))
     source = likeliest_source(gas_map)
     return Layers(gas, gas_scale, doubt, doubt_scale, arrows, source, whole, focus)
 

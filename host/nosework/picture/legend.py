@@ -1,4 +1,4 @@
-"""The figure's symbols, and the key to them along its foot."""
+"""The figure's symbols, and the key to them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -31,6 +31,7 @@ ARROW: dict[str, Any] = {
     "zorder": 3,
 }
 SYMBOL, LETTER, ROW = 0.3, 0.063, 0.22  # inches
+COLUMN = 2.4  # inches below the small panel that hold the key as a column
 
 
 class Legend:
@@ -59,14 +60,22 @@ class Legend:
 
         self._entries.append((label, SYMBOL, draw))
 
-    def draw(self, figure: Figure, margin: float) -> None:
+    def draw(self, figure: Figure, main: Axes, side: Axes) -> None:
+        """Draw in the room below the side panel if there is any, else along the foot."""
         width, height = figure.get_size_inches()
+        margin, foot = side.bbox.p0 / figure.dpi
+        beside = foot - main.bbox.y0 / figure.dpi >= COLUMN - 0.01
+        if not beside:
+            margin = main.bbox.x0 / figure.dpi
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height))
         axes.set_axis_off()
-        x, y = margin, 1.7 * ROW
+        x, y = margin, foot - 0.75 if beside else 1.7 * ROW
         for label, symbol, draw in self._entries:
+            symbol = max(symbol, 0.45 * beside)
             needed = symbol + 0.32 + LETTER * len(label)
-            if x + needed > width:
+            if beside and x > margin:
+                x, y = margin, y - min(1.4 * ROW, (foot - 0.9) / len(self._entries))
+            elif x + needed > width:
                 x, y = margin, y - ROW
             draw(axes, x + symbol / 2, y)
             axes.text(x + symbol + 0.07, y, label, va="center_baseline")

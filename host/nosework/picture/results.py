@@ -77,6 +77,7 @@ def summarise(gas_map: GasMap, source: tuple[float, float] | None = None) -> dic
         "unit": gas_map.unit,
         "samples_used": int(gas_map.samples_used),
         "samples_skipped": int(gas_map.samples_skipped),
+        "values_skipped": int(gas_map.values_skipped),
         "free_area": _short(gas_map.free.sum() * gas_map.cell**2),
         "known_area": _short(known.sum() * gas_map.cell**2),
     }

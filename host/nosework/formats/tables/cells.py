@@ -51,7 +51,9 @@ class Cells:
             text = text.str.replace("−", "-", literal=True).str.normalize("NFKC")
             text = text.str.replace_all(r"(\d)[ '](\d{3})\b", "$1$2")
             values = text.cast(pl.Float64, strict=False)
-            self._refuse(column, values.is_null() & ~original.str.contains(_MISSING), "a number")
+            wrong = values.is_null() & ~original.str.contains(_MISSING)
+            remedy = "Mend the cell or empty it; units belong in the header"
+            self._refuse(column, wrong, "is not a number", remedy)
         numbers = values.to_numpy()
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
@@ -72,7 +74,8 @@ class Cells:
             text = "1970-01-01 " + text.str.replace(r"^(\d+:\d\d[.,]\d+)$", "00:$1")
         readings = parse_dates(text)
         best = min(readings, key=lambda times: times.null_count())
-        self._refuse(column, best.is_null() & text.is_not_null(), "a time like 2025-03-01 14:30:05")
+        remedy = "Write times like 2025-03-01 14:30:05"
+        self._refuse(column, best.is_null() & text.is_not_null(), "is not a time", remedy)
         seconds = best.to_numpy()
         for other in readings:
             # Days and months may be swapped without harm if all rows move together.
@@ -83,7 +86,7 @@ class Cells:
             ):
                 raise NoseworkError(
                     f"{self._path}: the dates of {column.name}, such as {text.drop_nulls()[0]},"
-                    " could have the day or the month first. Write them like 2025-03-01 14:30:05."
+                    f" could have the day or the month first. {remedy}."
                 )
         if undated:
             seconds, known = seconds.copy(), np.isfinite(seconds)
@@ -96,47 +99,26 @@ class Cells:
     def _without_commas(self, column: Column, text: pl.Series) -> pl.Series:
         marks = {self._stated} if self._stated else _decimal_marks(text)
         doubtful = text.str.contains(_grouped(".,"))
-        if not marks and doubtful.any():
-            # A mark is decimal if it is so in another column. Else it may be thousands.
+        if len(marks) != 1 and doubtful.any():
+            # A mark is decimal if it is so in another column. Else it may part thousands.
             others = set().union(*(_decimal_marks(self._text(other)) for other in self._numeric))
-            marks = {mark for mark in ".," if text.str.contains(_grouped(mark)).any()}
+            marks |= {mark for mark in ".," if text.str.contains(_grouped(mark)).any()}
             if len(marks) != 1 or not marks <= others:
-                self._refuse(
-                    column,
-                    doubtful,
-                    "clear",
-                    "Say --decimal point or --decimal comma",
-                    "its mark is",
-                )
-        if len(marks) == 2:
-            self._refuse(
-                column, text.str.contains(",", literal=True), "like the column's other numbers",
-                "Use one decimal mark throughout",
-            )  # fmt: skip
-        mark = marks.pop() if marks else "."
-        other = ",."[mark == ","]
+                remedy = "Say --decimal point or --decimal comma"
+                self._refuse(column, doubtful, "could have decimals or thousands", remedy)
+        mark = "," if "," in marks else "."
+        other = "." if mark == "," else ","
         self.decimal_comma |= mark == ","
-        thousands = rf"^[-+]?[1-9]\d{{0,2}}([{other}]\d{{3}})+([{mark}]\d*)?$"
-        text = text.zip_with(
-            ~text.str.contains(thousands).fill_null(False), text.str.replace_all(f"[{other}]", "")
-        )
+        thousands = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}([{other}]\d{{3}})+([{mark}]\d*)?$")
+        text = text.str.replace_all(f"[{other}]", "").zip_with(thousands.fill_null(False), text)
         return text.str.replace(",", ".", literal=True) if mark == "," else text
 
-    def _refuse(
-        self,
-        column: Column,
-        wrong: pl.Series,
-        expected: str,
-        remedy: str = "Mend the cell or empty it; units belong in the header",
-        subject: str = "",
-    ) -> None:
+    def _refuse(self, column: Column, wrong: pl.Series, cause: str, remedy: str) -> None:
         if len(rows := wrong.arg_true()):
-            cell = self._text(column)[rows[0]][:40]
             more = f" ({len(rows):,} such cells)" if len(rows) > 1 else ""
-            said = f"in {cell!r} {subject}" if subject else f"{cell!r} is"
             raise NoseworkError(
                 f"{self._path}, line {self._rows['line'][rows[0]]}, column {column.name}:"
-                f" {said} not {expected}{more}. {remedy}."
+                f" {self._text(column)[rows[0]][:40]!r} {cause}{more}. {remedy}."
             )
 
 

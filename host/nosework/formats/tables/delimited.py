@@ -20,7 +20,7 @@ _TUM_LINE = re.compile(r"\s*([-+.\deE]+[ \t]+){7}[-+.\deE]+\s*$")
 def open_delimited(path: Path, named: Collection[str]) -> Table:
     limits.check_file(path)
     data = path.read_bytes()
-    if b"\0" in data[:1000]:
+    if b"\0" in data[:1000].rstrip(b"\0"):
         raise NoseworkError(
             f"{path}: not UTF-8 text. Save it as 'CSV UTF-8', or give an .xlsx workbook, a run's"
             " .mcap or a ROS bag."

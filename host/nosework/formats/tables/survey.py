@@ -222,6 +222,8 @@ class SurveyTable:
         note = f"{self.path.name}: {rows:,} rows, {layout}; {', '.join(self._said)}"
         if self._options.wind_convention and any("wind" in role for role in self.columns):
             note += f"; wind {self._options.wind_convention}"
+        if "time" not in self.columns:
+            note += "; no times"
         indices = {column.index for column in used}
         names = self._table.header.names
         if unused := [name for index, name in enumerate(names) if name and index not in indices]:

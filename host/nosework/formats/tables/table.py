@@ -52,8 +52,8 @@ def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> Header
     rows = [[cell.strip().strip('"') for cell in row] for row in rows]
     best = None
     for number, row in enumerate(rows):
-        if row and row[0].startswith("#"):
-            row = [row[0].lstrip("# "), *row[1:]]
+        if row and row[0].startswith(("#", "%")):
+            row = [row[0].lstrip("#% "), *row[1:]]
         words = [cell for cell in row if cell and not _VALUE.match(cell)]
         if 2 * len(words) <= sum(map(bool, row)):
             continue
