@@ -28,11 +28,11 @@ class Packet:
 
 
 def _crc(buffer: bytearray, start: int, end: int) -> int:
-    """CRC-16/CCITT-FALSE. It is zero over data that ends with its own CRC."""
+    """CRC-16/GENIBUS. Without its final inversion, a frame with zeros added would still pass."""
     crc = 0xFFFF
     for index in range(start, end):
         crc = (crc & 0xFF) << 8 ^ _CRC_TABLE[crc >> 8 ^ buffer[index]]
-    return crc
+    return crc ^ 0xFFFF
 
 
 def encode(packet: Packet, wire: bytearray) -> int:
@@ -88,7 +88,8 @@ class Decoder:
             buffer[index] = 0
             index += jump
         identifier = buffer[1] << 8 | buffer[2]
-        if index != size or _crc(buffer, 1, size) or identifier > MAX_ID:
+        crc = buffer[size - 2] << 8 | buffer[size - 1]
+        if index != size or crc != _crc(buffer, 1, size - 2) or identifier > MAX_ID:
             return False
         packet.id = identifier
         packet.size = size - 5

@@ -102,7 +102,10 @@ class Table:
 
     def __init__(self, version: int, messages: Iterable[Message]) -> None:
         self.version = version
-        self.by_kind = {message.kind: message for message in messages}
+        self.by_kind: dict[int, Message] = {}
+        for message in messages:
+            if self.by_kind.setdefault(message.kind, message) is not message:
+                raise ValueError(f"{message.name} has the kind of another message")
         self._by_name = {message.name: message for message in self}
 
     def __iter__(self) -> Iterator[Message]:
