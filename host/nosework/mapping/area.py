@@ -40,8 +40,8 @@ class Area:
     def locate(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The free cell of each point, or of one near it on its own side of the walls, or -1."""
         cell, found = self.plan.cell, np.empty(len(x), np.int64)
-        walls = self._drawn.wall, cell / self._drawn.cell
-        _locate(self._numbers, *walls, SNAP_METRES / cell, *self.plan.to_grid(x, y), found)
+        drawn = self._drawn.occupancy, cell / self._drawn.cell
+        _locate(self._numbers, *drawn, SNAP_METRES / cell, *self.plan.to_grid(x, y), found)
         return found
 
     def spread(self, values: np.ndarray) -> np.ndarray:
@@ -69,7 +69,8 @@ def open_box(samples: Samples, cell: float | None) -> Plan:
 
 
 def describe_extent(x: np.ndarray, y: np.ndarray) -> str:
-    return f"x {x.min():.1f} to {x.max():.1f} m, y {y.min():.1f} to {y.max():.1f} m"
+    ends = [round(float(end), 1) for end in (x.min(), x.max(), y.min(), y.max())]
+    return "x {} to {} m, y {} to {} m".format(*ends)
 
 
 def _check_size(cell: float, free: float, cells: float) -> None:
@@ -90,7 +91,7 @@ def _check_size(cell: float, free: float, cells: float) -> None:
 @kernel
 def _locate(
     numbers: np.ndarray,
-    wall: np.ndarray,
+    occupancy: np.ndarray,
     pixels_a_cell: float,
     snap: float,
     rows: np.ndarray,
@@ -103,13 +104,13 @@ def _locate(
         row, column, found[i] = rows[i] + 1e-9, columns[i] + 1e-9, -1
         if not (-snap <= row <= height + snap and -snap <= column <= width + snap):
             continue
-        nearest = snap
         if 0 <= row < height and 0 <= column < width:
             found[i] = numbers[int(row), int(column)]
             if found[i] >= 0:
                 continue
-            if pixels_a_cell > 1:  # coarse cells thicken the walls
-                nearest += 1 - 1 / pixels_a_cell
+        # Coarse cells thicken walls. A point that they swallow must come out on its own side.
+        in_the_open = _pixel(occupancy, row * pixels_a_cell, column * pixels_a_cell) < 1
+        nearest = snap + in_the_open
         span = int(nearest) + 1
         for r in range(max(0, int(row) - span), min(height, int(row) + span + 1)):
             for c in range(max(0, int(column) - span), min(width, int(column) + span + 1)):
@@ -118,12 +119,16 @@ def _locate(
                 if numbers[r, c] < 0 or away > nearest:
                     continue
                 steps = int(2 * pixels_a_cell * math.hypot(up, right)) + 1
-                was_wall, crossed = True, False
-                for step in range(steps):
+                crossed = False
+                for step in range(steps if in_the_open else 0):
                     y = (row + up * step / steps) * pixels_a_cell
                     x = (column + right * step / steps) * pixels_a_cell
-                    inside = 0 <= y < wall.shape[0] and 0 <= x < wall.shape[1]
-                    is_wall = inside and wall[int(y), int(x)]
-                    was_wall, crossed = is_wall, crossed or (is_wall and not was_wall)
+                    crossed |= _pixel(occupancy, y, x) == 1
                 if not crossed:
                     found[i], nearest = numbers[r, c], away
+
+
+@kernel
+def _pixel(occupancy: np.ndarray, row: float, column: float) -> float:
+    inside = 0 <= row < occupancy.shape[0] and 0 <= column < occupancy.shape[1]
+    return occupancy[int(row), int(column)] if inside else math.nan

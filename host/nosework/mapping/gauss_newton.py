@@ -1,8 +1,8 @@
 """Minimising the energy of GW-GMRF (eq. 21 to 25) with few factorisations.
 
-A factorisation costs as much as ten steps that reuse one. So each Gauss-Newton step is followed by
-quasi-Newton (L-BFGS) steps from the same factor. The search ends only when a true Gauss-Newton
-step is small, which also leaves the factor from which the variances come.
+A factorisation costs as much as seven steps that reuse one. So each Gauss-Newton step is followed
+by quasi-Newton (L-BFGS) steps from the same factor. The search ends when it settles close to where
+that factor was made, so the variances can come from it too.
 """
 
 from collections import deque
@@ -17,22 +17,30 @@ from nosework.solver.cholesky import Cholesky
 from nosework.solver.stencil import StencilMatrix
 
 TOLERANCE = 1e-3  # the largest change in any unknown: gas peaking at 1, wind in m/s
-STEPS_A_FACTOR = 10
+STEPS_A_FACTOR = 12
+WARM_STEPS = 4  # on the last update's factor, before making a new one
+# How far the state may end from where the Hessian was taken. Standard deviations err by about a
+# tenth of this.
+COLD_DRIFT, WARM_DRIFT = 0.005, 0.05
 REMEMBERED_STEPS = 10
 MOST_FACTORS = 200
 
 
 @dataclass(frozen=True)
 class Energy:
-    """½ xᵀ quadratic x − pullᵀ x + ½ |transport's residual − allowed|²."""
+    """½ xᵀ (prior + precision) x − pullᵀ x + ½ |transport's residual − allowed|²."""
 
-    quadratic: StencilMatrix
+    prior: StencilMatrix
+    precision: np.ndarray
     pull: np.ndarray
     transport: Transport
     allowed: np.ndarray
 
+    def quadratic(self, vector: np.ndarray) -> np.ndarray:
+        return self.prior @ vector + self.precision * vector
+
     def hessian(self, state: np.ndarray) -> StencilMatrix:
-        hessian = self.quadratic.copy()
+        hessian = self.prior.plus_diagonal(self.precision)
         hessian.add_squares(*self.transport.jacobian(state))
         return hessian
 
@@ -41,16 +49,19 @@ class _Search:
     def __init__(self, energy: Energy, factor: Cholesky, state: np.ndarray) -> None:
         self._energy, self._factor = energy, factor
         self._history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=REMEMBERED_STEPS)
-        self._arrive(state, energy.quadratic @ state - energy.pull)
+        self._arrive(state, energy.quadratic(state) - energy.pull)
 
     def refactorise(self) -> None:
         self._factor.factorise(self._energy.hessian(self.state))
         self._history.clear()
 
+    def settle(self, most_steps: int) -> bool:
+        return any(self.step() <= TOLERANCE for _ in range(most_steps))
+
     def step(self, whole: bool = False) -> float:
         """Go to the lowest point along the next direction; returns the largest change."""
         direction = self._direction()
-        pushed = self._energy.quadratic @ direction
+        pushed = self._energy.quadratic(direction)
         linear, square = self._energy.transport.along(self.state, direction)
         # Along a line the energy is a quartic, so its slope is this cubic.
         slope = np.array(
@@ -104,16 +115,20 @@ def minimise(
 ) -> np.ndarray:
     """The state of least energy. If `warm`, `factor` holds a Hessian from near `start`."""
     search = _Search(energy, factor, start)
-    for count in range(MOST_FACTORS):
-        if warm or count:
-            for _ in range(STEPS_A_FACTOR if warm or count > 1 else 0):
-                if search.step() < TOLERANCE / 2:
-                    break
+    if warm:
+        search.settle(WARM_STEPS)
+    else:
+        # Gas and wind are each fitted alone first. A shorter step could pick another valley.
         search.refactorise()
-        change = search.step(whole=not (warm or count))
-        if change <= TOLERANCE:
+        search.step(whole=True)
+    for count in range(1, MOST_FACTORS + 1):
+        search.refactorise()
+        linearised_at = search.state
+        settled = search.settle(STEPS_A_FACTOR)
+        drift = abs(search.state - linearised_at).max()
+        if settled and drift <= (WARM_DRIFT if warm else COLD_DRIFT):
             return search.state
-        progress(f"step {count + 1}: the map moved by {change:.1g}, and ends at {TOLERANCE:g}")
+        progress(f"step {count}: the map moved by {drift:.2g}")
     raise NoseworkError(
         f"The map did not settle in {MOST_FACTORS} steps. Check that wind is in m/s, or loosen "
         "the tie between gas and wind with --set sigma_gw=1."

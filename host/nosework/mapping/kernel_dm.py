@@ -23,9 +23,7 @@ class KernelDm:
     def __init__(self, plan: Plan, parameters: Parameters) -> None:
         self._cell, self._stencil, self._parameters = plan.cell, Stencil(plan.free), parameters
 
-    def update(
-        self, evidence: Evidence, progress: Progress, variances: bool = True
-    ) -> dict[str, np.ndarray]:
+    def update(self, evidence: Evidence, progress: Progress) -> dict[str, np.ndarray]:
         seen = np.flatnonzero(evidence.weight[:, GAS])
         weight, wind = evidence.weight[seen, GAS], evidence.mean[seen, WIND_X:]
         reading = (evidence.mean - evidence.default)[seen, GAS]
@@ -42,13 +40,14 @@ class KernelDm:
             return np.array([confidence * local + (1 - confidence) * overall, confidence])
 
         gas, confidence = smoothed(reading)
-        result = {"gas": gas + evidence.default[:, GAS], "confidence": confidence}
-        if variances:
-            misfit = (reading - gas[seen]) ** 2 + evidence.gas_spread[seen]
-            result["predictive_var"] = smoothed(misfit)[0]
-            # Σ = 1/α − 1, held to the variance that the other methods give an unvisited room.
-            result["gas_var"] = 1 / confidence.clip(1 / (1 + self._parameters.sigma_d**2)) - 1
-        return result
+        misfit = (reading - gas[seen]) ** 2 + evidence.gas_spread[seen]
+        return {
+            "gas": gas + evidence.default[:, GAS],
+            # Σ = 1/α − 1, held to the variance that the other methods give an unvisited cell.
+            "gas_var": 1 / confidence.clip(1 / (1 + self._parameters.sigma_d**2)) - 1,
+            "predictive_var": smoothed(misfit)[0],
+            "confidence": confidence,
+        }
 
     def _kernels(self, wind: np.ndarray) -> np.ndarray:
         """Rows of (length, width, cos, sin), in cells. The wind stretches each at constant area."""

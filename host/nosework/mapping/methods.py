@@ -30,9 +30,7 @@ class Estimator(Protocol):
 
     def __init__(self, plan: "Plan", parameters: "Parameters") -> None: ...
 
-    def update(
-        self, evidence: "Evidence", progress: Progress, variances: bool = True
-    ) -> dict[str, "np.ndarray"]:
+    def update(self, evidence: "Evidence", progress: Progress) -> dict[str, "np.ndarray"]:
         """`gas` and `gas_var`; perhaps `wind`, `wind_covariance` and other grids of a GasMap."""
 
 

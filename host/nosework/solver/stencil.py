@@ -42,8 +42,10 @@ class StencilMatrix:
     def zeros(cls, stencil: Stencil, unknowns: int) -> "StencilMatrix":
         return cls(stencil, np.zeros((stencil.size, stencil.centre + 1, unknowns, unknowns)))
 
-    def copy(self) -> "StencilMatrix":
-        return StencilMatrix(self.stencil, self.blocks.copy())
+    def plus_diagonal(self, values: np.ndarray) -> "StencilMatrix":
+        total = StencilMatrix(self.stencil, self.blocks.copy())
+        total.add_diagonal(values)
+        return total
 
     def add_diagonal(self, values: np.ndarray) -> None:
         np.einsum("cii->ci", self.blocks[:, 0])[...] += values

@@ -1,0 +1,76 @@
+"""`nosework tune`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nosework.cli.survey_options import EstimatorOptions, SurveyOptions, with_groups
+from nosework.model.errors import NoseworkError
+
+if TYPE_CHECKING:
+    from nosework.mapping.tuning import Tuned
+
+
+@with_groups
+def command(
+    *,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The parameters' YAML file.")] = Path(
+        "parameters.yaml"
+    ),
+    truth: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="True values: a table, or grids as in a map.npz."),
+    ] = None,
+    fit: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Fit only this (repeat it for more).")
+    ] = None,
+    trials: Annotated[int, typer.Option(min=1, help="The most sets of values to try.")] = 80,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    estimator: EstimatorOptions,
+    survey: SurveyOptions,
+) -> None:
+    """Fit an estimator's parameters to your own survey.
+
+    Without a ground truth, it leaves stretches of the path out and predicts them from the rest.
+
+    \b
+    Example:
+      nosework tune survey.csv --plan plan.yaml --out lab.yaml
+      nosework map survey.csv --plan plan.yaml --parameters lab.yaml --out result
+    """
+    from nosework.cli.progress import with_progress
+    from nosework.mapping.parameters import write_parameters
+
+    if out.is_dir():
+        raise NoseworkError(f"{out} is a folder. Name a file, such as {out / 'parameters.yaml'}.")
+    if out.exists() and not overwrite:
+        raise NoseworkError(f"{out} exists. Name another file with --out, or add --overwrite.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+
+    def work(report: Callable[[str], None]) -> "Tuned":
+        from nosework.mapping.truth import read_truth
+        from nosework.mapping.tuning import tune
+
+        read = survey.read()
+        for note in read.samples.notes:
+            print(note)
+        return tune(
+            read.samples,
+            read.plan,
+            truth=read_truth(truth) if truth else None,
+            fit=fit or (),
+            trials=trials,
+            progress=report,
+            **estimator.keywords(read),
+        )
+
+    tuned = with_progress(work)
+    write_parameters(out, tuned.parameters)
+    for name, start in tuned.start.items():
+        print(f"{name:20}{start:8.4g} -> {tuned.parameters[name]:.4g}")
+    against = "the truth" if truth else "the stretches left out"
+    for name, before in tuned.before.items():
+        print(f"Relative {name} error on {against}: {before:.3f} -> {tuned.after[name]:.3f}")
+    print(f"Wrote {out}. Give it to `nosework map` as --parameters, with the same method and cell.")
