@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from nosework.fusion.breaths import Breaths
 from nosework.fusion.clock import STAMP_PERIOD, BoardClock
 from nosework.fusion.gas import Curve, GasModel, Lag
 from nosework.fusion.pipeline import Fusion, GasChannel, WindChannel
@@ -77,6 +78,7 @@ class RobotDecoder:
         )
         self._fusion = Fusion("ppm" if self._model.curve else "counts")
         self._clock = BoardClock()
+        self._breaths = Breaths(), Breaths()
         self._calibration: Event | None = None
         self._newest: dict[str, float] = defaultdict(lambda: -np.inf)
         self._boot, self._anchor = _Held([np.nan]), _Held([np.nan] * 4)
@@ -116,7 +118,7 @@ class RobotDecoder:
             heard[name] = message.decode_many(frames["data"][rows]) | {"row": rows}
             stamp[rows] = heard[name]["time"] % STAMP_PERIOD
         rows, boot = heard["clock"]["row"], heard["clock"]["boot"]
-        rebooted[rows] = boot != self._boot.at(rows - 1, rows, boot)[:, 0]
+        rebooted[rows] = abs(boot - self._boot.at(rows - 1, rows, boot)[:, 0]) > 0
         timed, (t, order) = np.isfinite(stamp), np.empty((2, len(frames)))
         t[timed], order[timed] = self._clock.align(
             frames["t"][timed], stamp[timed], rebooted[timed]
@@ -158,19 +160,20 @@ class RobotDecoder:
     def _add_levels(self, scent: Columns, calibration: Event) -> None:
         lag = self._model.lag or (calibration["lag"] and Lag(**calibration["lag"]))
         ahead, aside = self._robot["nostril"]
-        for number, side in enumerate(("left", "right")):
-            level = scent[side].astype(float)
-            if self._model.curve:
-                clean = calibration["clean_air"][number]
-                level = _resistance(level + clean) / _resistance(clean)
-            mount = Mount(ahead, -aside if number else aside)
-            # In the sampling phase the air is held still, so there is no slope to go by.
-            for phase, model in (("survey", lag), ("sample", None)):
-                rows = scent["phase"] == PHASES.index(phase)
-                channel = GasChannel(
-                    scent["t"][rows], level[rows], mount, replace(self._model, lag=model)
-                )
-                self._fusion.add_gas((side, phase), channel)
+        t, phase = scent["t"], np.take(PHASES, scent["phase"], mode="clip")
+        surveying = phase == "survey"
+        for side, breaths in enumerate(self._breaths):
+            level = scent[("left", "right")[side]].astype(float)
+            mount = Mount(ahead, -aside if side else aside)
+            for mode, (times, values), still_lagging in (
+                ("survey", (t[surveying], level[surveying]), lag),
+                ("track", breaths.add(t, level, phase, lag), None),
+            ):
+                if self._model.curve:
+                    clean = calibration["clean_air"][side]
+                    values = _resistance(values + clean) / _resistance(clean)
+                model = replace(self._model, lag=still_lagging)
+                self._fusion.add_gas((side, mode), GasChannel(times, values, mount, model))
 
 
 def _counts(nostril: Columns) -> np.ndarray:

@@ -12,7 +12,7 @@ from nosework.model.errors import NoseworkError
 SENSOR_LAGS = {"tgs2600": (4.8, 18.75), "tgs2611": (3.44, 6.35), "tgs2620": (2.96, 15.71)}
 
 # The slope is taken over this long, or over two readings if they are further apart.
-SLOPE_SECONDS = 1.0
+SLOPE_SECONDS = 2.0
 LONGEST_SLOPE_SECONDS = 10.0
 
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from nosework.fusion.breaths import Breaths
 from nosework.fusion.clock import BoardClock
 from nosework.fusion.gas import Curve, GasModel, Lag
 from nosework.fusion.pipeline import Fusion, GasChannel, WindChannel, fuse
@@ -118,3 +119,23 @@ def test_a_clock_is_followed_across_drift_wraps_delays_and_a_reboot(drift, piece
     assert np.percentile(abs(aligned - taken), 99) < 0.01
     assert abs(aligned - taken).max() < 0.08
     assert (np.diff(order) > 0).all()
+
+
+@pytest.mark.parametrize("piece", [1, 7, 1000])
+def test_each_breath_gives_the_level_of_the_air_that_it_drew_in(piece):
+    t = np.arange(0, 12.5, 0.1) + 0.001
+    phase = np.take(["inhale", "sample", "exhale"], t.astype(int) % 3)
+    air, level = np.take([100, 400, 10, 250, 0], t.astype(int) // 3), [0.0]
+    for name, gas in zip(phase[:-1], air, strict=False):
+        target = {"inhale": gas, "sample": level[-1], "exhale": 0}[name]
+        level.append(
+            target + (level[-1] - target) * math.exp(-0.1 / (3 if target > level[-1] else 6))
+        )
+    breaths, level = Breaths(), np.array(level)
+    parts = [
+        breaths.add(t[n : n + piece], level[n : n + piece], phase[n : n + piece], Lag(3, 6))
+        for n in range(0, len(t), piece)
+    ]
+    when, levels = np.hstack(parts)
+    assert_allclose(when, [0.5, 3.5, 6.5, 9.5], atol=0.05)
+    assert_allclose(levels, [100, 400, 10, 250], rtol=0.05, atol=6)

@@ -1,0 +1,45 @@
+"""What a run leaves beside its log, made from the log alone."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nosework.formats.run_log import read_run
+from nosework.mapping.live import estimate
+from nosework.model.errors import NoseworkError
+from nosework.picture.results import write_results
+
+
+def write_run_results(folder: Path) -> dict[str, Any]:
+    """Write the map, its picture, the summary and the report, and return the summary."""
+    run = read_run(folder)
+    if not np.isfinite(run.samples.x + run.samples.gas).any():
+        raise NoseworkError(
+            f"{folder} holds the log, but no map: no reading of gas was both valid and placed. "
+            "Readings count once the robot is started, its sensors are warm and its pose is known."
+        )
+    gas_map = estimate(run.samples, run.plan, run.settings["method"], cell=run.settings["cell"])
+    about = {"seconds": round(run.end - run.start, 1), "simulated": run.settings["simulated"]}
+    return write_results(
+        folder,
+        gas_map,
+        run.samples,
+        paths=run.paths(),
+        source=run.settings["source"],
+        summary=about | run.outcome,
+    )
+
+
+def describe(folder: Path, summary: Mapping[str, Any]) -> str:
+    """A few lines on how a run went."""
+    lines = [f"Mapped {summary['samples_used']} samples from {summary['seconds']:g} s."]
+    if summary["samples_skipped"]:
+        lines.append(f"Skipped {summary['samples_skipped']} with no pose on the plan's floor.")
+    if peak := summary.get("peak"):
+        lines.append(f"The most gas is at {peak['x']:.1f}, {peak['y']:.1f}.")
+    if "arrived" in summary:
+        lines.append(f"Tracking {'reached' if summary['arrived'] else 'did not reach'} the leak.")
+    files = ", ".join(sorted(path.name for path in folder.glob("[!.]*.*")))
+    return f"{' '.join(lines)}\n{folder}: {files}"
