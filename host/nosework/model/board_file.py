@@ -1,5 +1,6 @@
 """A board file, which names a board's pins, and the place of the code that runs on boards."""
 
+import hashlib
 import runpy
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,6 +21,25 @@ def package_folder(package: str) -> Path:
 def built_in_boards() -> dict[str, Path]:
     files = sorted((package_folder("nosework_firmware") / "boards").glob("*.py"))
     return {file.stem: file for file in files if file.stem not in ("__init__", "wiring")}
+
+
+def firmware_sources() -> dict[str, Path]:
+    """The modules that every board gets, by their path on it. Board files are not among them."""
+    board_files = set(built_in_boards().values())
+    return {
+        file.relative_to(folder.parent).as_posix(): file
+        for folder in map(package_folder, BOARD_PACKAGES)
+        for file in sorted(folder.rglob("*.py"), key=Path.as_posix)
+        if file not in board_files
+    }
+
+
+def firmware_hash() -> int:
+    """The 30 bits by which a board says which firmware it runs."""
+    digest = hashlib.sha256()
+    for name, file in firmware_sources().items():
+        digest.update(f"{name}\0{file.read_text(encoding='utf-8')}\0".encode())
+    return int.from_bytes(digest.digest()[:4]) >> 2
 
 
 def _is_plain(value: object) -> bool:

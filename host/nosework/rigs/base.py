@@ -1,12 +1,11 @@
 """What every rig offers: a link to a robot, the world that it is in, and the passing of time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Self
 
-from nosework.link.base import Link
 from nosework.model.calibration import Calibration
 from nosework.rigs.body import Body
+from nosework.rigs.cable import Cable
 from nosework.rigs.faults import Faults
 from nosework.world.simulation import Simulation
 
@@ -14,16 +13,19 @@ TICK = 0.01
 
 
 class Rig(ABC):
-    link: Link
+    link: Cable
 
     def __init__(self, body: Body) -> None:
         self.body = body
         self.now = 0.0
-        self.hosts: list[Callable[[float], object]] = []  # each is called after every tick
 
     @abstractmethod
     def tick(self) -> None:
         """Let about `TICK` seconds pass."""
+
+    @abstractmethod
+    def reboot(self) -> None:
+        """Restart the nose behind the host's back."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -32,8 +34,6 @@ class Rig(ABC):
         end = self.now + seconds - TICK / 2
         while self.now < end:
             self.tick()
-            for host in self.hosts:
-                host(self.now)
 
     @property
     def world(self) -> Simulation:

@@ -111,7 +111,7 @@ class Body:
     def anemometer(self) -> bytes:
         """An NMEA sentence of the wind as the moving robot feels it, when one is due."""
         world = self.world
-        if world.time < self._next_wind_at:
+        if world.time < self._next_wind_at or self.faults.anemometer_silent:
             return b""
         self._next_wind_at = world.time + _ANEMOMETER_PERIOD_S - 1e-6
         forward, left = self.wind()

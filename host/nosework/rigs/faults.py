@@ -26,6 +26,7 @@ class Faults:
         self.imu_silent = False
         self.imu_sign = 1
         self.adc_silent = False
+        self.anemometer_silent = False
         self.battery_v = FULL_BATTERY_V
 
     def spoil_sensor(self, sensor: int, fault: SensorFault) -> None:
@@ -67,6 +68,9 @@ class Faults:
     def silence_adc(self) -> None:
         """The ADS1115s stop answering, on a board that has them."""
         self.adc_silent = True
+
+    def silence_anemometer(self) -> None:
+        self.anemometer_silent = True
 
     def sag_battery(self, volts: float) -> None:
         self.battery_v = volts

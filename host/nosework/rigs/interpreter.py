@@ -106,6 +106,9 @@ class MicroPython:
 
     def __init__(self, boot: Boot, inputs: "array[int]", outputs: "array[int]") -> None:
         self._inputs, self._outputs = inputs, outputs
+        self._start(boot)
+
+    def _start(self, boot: Boot) -> None:
         flash = boot.folder / "flash.img"
         blank = not flash.exists()
         if blank:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from nosework.model.board_file import Pins, read_board
+from nosework.model.board_file import Pins, firmware_hash, read_board
 from nosework.model.errors import NoseworkError
 from nosework.model.frames import Frame
 from nosework.model.messages import RECORDS
@@ -77,8 +77,6 @@ class SimulatedRig(Rig):
     otherwise, the robot starts with warm heaters and the calibration that is right for it.
     """
 
-    link: Cable
-
     def __init__(
         self,
         world: Simulation,
@@ -112,6 +110,7 @@ class SimulatedRig(Rig):
                         Path(tempfile.mkdtemp(dir=folder)),
                         seed=(64 * seed + 8 * number + len(boards)) * 0x9E3779B1 % 2**30,
                         ticks_ms=ticks_ms,
+                        firmware_hash=firmware_hash(),
                         files={"calibration.rec": record} if calibrated else {},
                     )
                     boards.append(Board(launch, boot))
@@ -165,6 +164,9 @@ class SimulatedRig(Rig):
             link.bytes_from_robot(radio.take_bytes())
         else:
             link.frames_from_robot([frame for _, frame in self._last_sent])
+
+    def reboot(self) -> None:
+        self.board.reboot()
 
     def close(self) -> None:
         self._resources.close()

@@ -18,8 +18,8 @@ class Controller:
     RECV_ERR_FULL, RECV_ERR_OVERRUN = 1, 2
     TX_QUEUE_LEN = _TX_SLOTS
 
-    def __init__(self, inputs: array, bitrate: int) -> None:
-        self._on_the_bus = bitrate == 500_000
+    def __init__(self, inputs: array, on_the_bus: bool) -> None:
+        self._on_the_bus = on_the_bus
         self._state = self.STATE_ACTIVE
         self._filters: list[tuple[int, int, int]] = []
         self._slot_ids = array("i", [-1] * _TX_SLOTS)
@@ -185,6 +185,7 @@ class SerialPort:
 
     def put_out(self, outputs: array) -> None:
         if self._region != wires.SERIAL:
+            self._sending.count = 0
             return
         budget = self._millibits + self._baudrate * min(self._elapsed_ms, 1000)
         self._millibits = budget % 10_000  # a byte takes ten bits

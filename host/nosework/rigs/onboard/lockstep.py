@@ -1,12 +1,13 @@
 """Boots a board on real MicroPython. Each `time.sleep_ms` of the firmware is one tick."""
 
 # mypy: ignore-errors
-# ruff: noqa: PTH, SIM115
+# ruff: noqa: PTH102, PTH123, PTH208, SIM115
 # This file alone uses MicroPython's own modules, and it has no pathlib.
 
 import gc
 import json
 import os
+import select
 import sys
 from array import array
 
@@ -20,6 +21,27 @@ from .flash import Flash
 _TICKS_MASK = 0x3FFFFFFF
 
 
+class _Keyboard:
+    """Stands in for `micropython`. The unix port takes Ctrl-C as a signal, a board as a byte."""
+
+    def __init__(self) -> None:
+        self._interrupt = 3
+        self._typed = select.poll()
+        self._typed.register(sys.stdin, select.POLLIN)
+        sys.modules["micropython"] = self
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(micropython, name)
+
+    def kbd_intr(self, byte: int) -> None:
+        self._interrupt = byte
+
+    def check(self) -> None:
+        while self._interrupt >= 0 and self._typed.poll(0):
+            if sys.stdin.buffer.read(1)[0] == self._interrupt:
+                raise KeyboardInterrupt
+
+
 class Board:
     """Also stands in for the modules `time` and `random`, so that runs repeat."""
 
@@ -30,6 +52,7 @@ class Board:
         self._ticks_ms, self._seed = setup["ticks_ms"], setup["seed"]
         self._locked = False
         self._fails_on_error = not setup["console"]
+        self._keyboard = _Keyboard() if setup["console"] else None
         self._circuit = Circuit(setup["pins"], self._inputs, self._outputs)
         self._circuit.by_watchdog = setup["by_watchdog"]
         machine.attach(self._circuit)
@@ -41,6 +64,9 @@ class Board:
     def ticks_ms(self) -> int:
         return self._ticks_ms
 
+    def sleep(self, seconds: float) -> None:
+        """Only code that is typed at the REPL calls this, and no tick waits for that."""
+
     def ticks_diff(self, later: int, earlier: int) -> int:
         difference = (later - earlier) & _TICKS_MASK
         return difference - _TICKS_MASK - 1 if difference > _TICKS_MASK >> 1 else difference
@@ -51,6 +77,8 @@ class Board:
     def sleep_ms(self, _: int) -> None:
         self.report(wires.RUNNING)
         self._wait()
+        if self._keyboard:
+            self._keyboard.check()
         if self._locked != bool(self._inputs[wires.CONDITIONS] & wires.LOCK_HEAP):
             self._locked = not self._locked
             if self._locked:

@@ -5,6 +5,7 @@ from .buses import Controller, SerialPort
 from .circuit import FULL_DUTY, Circuit
 
 PWRON_RESET, WDT_RESET = 1, 3
+BUS_BITRATE = 500_000
 _NOWHERE = 6
 _TACHOMETERS = wires.INHALE_TURNING | wires.EXHALE_TURNING
 
@@ -124,15 +125,18 @@ class UART(SerialPort):
         txbuf: int = 256,
         timeout: int = 0,
     ) -> None:
-        radio = _circuit.pins.get("RADIO")
-        region = wires.SERIAL if radio and radio[0] == number else wires.ANEMOMETER
+        region = wires.UNWIRED
+        for name, wired in (("RADIO", wires.SERIAL), ("ANEMOMETER", wires.ANEMOMETER)):
+            if (_circuit.pins.get(name) or (None,))[0] == number:
+                region = wired
         SerialPort.__init__(self, region, baudrate, rxbuf, txbuf)
         _circuit.ports.append(self)
 
 
 class CAN(Controller):
     def __init__(self, number: int, bitrate: int) -> None:
-        Controller.__init__(self, _circuit.inputs, bitrate)
+        wired = _circuit.pins.get("CAN") == number and bitrate == BUS_BITRATE
+        Controller.__init__(self, _circuit.inputs, wired)
         _circuit.ports.append(self)
 
 

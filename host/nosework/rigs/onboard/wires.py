@@ -41,6 +41,7 @@ POWER_FAILED = 2
 AT_REPL = 3
 
 # Both ways: a count, and then that many frames or bytes.
+UNWIRED = 15  # whose count is always zero
 CAN = 16
 CAN_FRAMES = 32
 FRAME_WORDS = 10  # identifier, length, data

@@ -1,0 +1,52 @@
+"""What a failed test leaves behind: its log, its seed, and a picture of the robot's path."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from nosework.formats.run_log import attachments
+from nosework.runlog.layout import LOG_NAME
+from nosework.runlog.writer import LogWriter
+from nosework.testing.bench import Bench
+
+
+def keep(bench: Bench, folder: Path, test: str, rig: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    about = {"test": test, "rig": rig, "seed": bench.seed, "world": bench.world.world.name}
+    (folder / "test.json").write_text(json.dumps(about, indent=2) + "\n")
+    _write_log(bench, folder / LOG_NAME, about)
+    _draw_path(bench, folder / "path.png", test)
+
+
+def _write_log(bench: Bench, path: Path, about: dict[str, object]) -> None:
+    path.unlink(missing_ok=True)
+    robots = [host.description for host in bench.hosts]
+    settings = about | {"started": 0.0, "robots": robots, "simulated": True}
+    with LogWriter(path, settings, attachments(bench.world.plan)) as log:
+        for host in bench.hosts:
+            for kind, values in host.events:
+                if kind in ("anchor", "calibration", "settings"):
+                    log.event(0.0, kind, robot=host.name, **values)
+        for now, sent, frames in bench.traffic:
+            log.frames(now, 0, frames, sent=sent)
+
+
+def _draw_path(bench: Bench, path: Path, title: str) -> None:
+    plan = bench.world.plan
+    rows, columns = plan.free.shape
+    left, bottom = plan.origin_x, plan.origin_y
+    extent = (left, left + columns * plan.cell, bottom, bottom + rows * plan.cell)
+    figure = Figure(figsize=(7, 6), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(plan.free, "gray", vmin=-0.5, vmax=1, origin="lower", extent=extent)
+    x, y = np.array([bench.start_pose[:2], *bench.path, bench.world.pose[:2]]).T
+    axes.plot(x, y, color="#0072b2", label="true path")
+    axes.plot(x[0], y[0], "o", color="#0072b2", label="start")
+    axes.plot(x[-1], y[-1], "s", color="black", label=f"end, at {bench.now:.1f} s")
+    axes.plot(*np.array(bench.world.leaks).T, "*", color="#d55e00", markersize=14, label="leak")
+    axes.set(xlabel="x (m)", ylabel="y (m)")
+    axes.set_title(title, fontsize=9, wrap=True, parse_math=False)
+    figure.legend(loc="outside lower center", ncols=4)
+    figure.savefig(path, dpi=100)
