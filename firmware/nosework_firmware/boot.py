@@ -22,7 +22,7 @@ def main(pins: object, firmware_hash: int = 0, root: str = "nosework") -> None:
     try:
         while True:
             started = time.ticks_ms()
-            node.step(started & 0x3FFFFFFF)
+            node.step(started & 0x3FFFFFFF)  # type: ignore[operator]
             time.sleep_ms(max(0, _STEP_MS - time.ticks_diff(time.ticks_ms(), started)))
     except Exception as error:
         node.halt()

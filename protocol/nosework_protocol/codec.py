@@ -169,6 +169,7 @@ CAL_METRES_PER_TICK = 17
 CAL_RISE_S = 18
 CAL_DECAY_S = 19
 CAL_NOISE = 20
+CAL_PURGE_S = 21
 
 # The default, the lowest and the highest of each.
 SETTINGS = (
@@ -213,6 +214,7 @@ CALIBRATION = (
     (0, 0, 600000),
     (0, 0, 600000),
     (0, 0, 6553500),
+    (0, 0, 600000),
 )
 
 # By kind. No frame has the size 9.

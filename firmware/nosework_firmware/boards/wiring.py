@@ -71,7 +71,7 @@ class Board(Devices):
             self.has |= codec.HAS_GYRO
             self._gyro = Mpu6050(i2c, named("IMU"))
         self._encoders = [
-            machine.Encoder(side, Pin(a), Pin(b), phases=4)
+            machine.Encoder(side, Pin(a), Pin(b), phases=4)  # type: ignore[attr-defined]
             for side, (a, b) in enumerate(named("ENCODERS") or ())
         ]
         if self._encoders:

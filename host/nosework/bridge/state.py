@@ -16,6 +16,9 @@ _ARMED = 1 << FLAGS.index("armed")
 _FOUND = 1 << FLAGS.index("found")
 # A link may swap frames that were sent this close together.
 _REORDER_S = 0.15
+_REPEAT_S = 0.04
+# The board itself may send these twice.
+_ANSWERS = ("stopped", "ack", "identity", "content", "status")
 
 
 def named_bits(names: Iterable[str], bits: int) -> set[str]:
@@ -43,6 +46,7 @@ class RobotState:
         self._lines = LineAssembler()
         self._last_clock: Values | None = None
         self._heard_since_clock = self._lost = 0
+        self._counted: dict[str, tuple[float, Values]] = {}
 
     @property
     def problem(self) -> str | None:
@@ -91,7 +95,7 @@ class RobotState:
 
     @property
     def lost_frames(self) -> int:
-        """Those that the nose sent and the host missed, less any that came twice."""
+        """Those that the nose sent and the host missed."""
         return max(0, self._lost)
 
     def _hear(self, now: float, frames: Iterable[tuple[int, bytes]]) -> None:
@@ -132,15 +136,11 @@ class RobotState:
         self._spent_tokens.clear()
 
     def _hear_nose(self, name: str, values: Values) -> None:
-        self.frames += 1
-        if name == "status":
-            if not self._take_status(values):
-                return
-        elif name == "clock":
-            self._count_losses(values)
-        elif name == "anemometer" and (line := self._lines.feed(**values)):
+        self._tally(name, values)
+        if name == "status" and not self._take_status(values):
+            return
+        if name == "anemometer" and (line := self._lines.feed(**values)):
             self.anemometer_lines.append(line)
-        self._heard_since_clock += 1
         self.latest[name] = values
         self.received.append((name, values))
 
@@ -149,7 +149,6 @@ class RobotState:
         same_token = status["token"] == self._token
         settled = self.now >= self._unsettled_until or MODES[status["mode"] & 3] == self.mode
         if status["token"] in self._spent_tokens or (same_token and not settled):
-            self._heard_since_clock += 1
             return False
         self._take_token(status["token"])
         self.mode = MODES[status["mode"] & 3]
@@ -174,6 +173,17 @@ class RobotState:
         self.mode = mode
         self._flags &= ~_FOUND
         self._unsettled_until = self.now + _REORDER_S
+
+    def _tally(self, name: str, values: Values) -> None:
+        """A frame that the link repeated must not make up for one that it lost."""
+        when, last = self._counted.get(name, (0.0, None))
+        if values == last and self.now - when < _REPEAT_S and name not in _ANSWERS:
+            return
+        self._counted[name] = self.now, values
+        if name == "clock":
+            self._count_losses(values)
+        self.frames += 1
+        self._heard_since_clock += 1
 
     def _count_losses(self, clock: Values) -> None:
         if self._last_clock:

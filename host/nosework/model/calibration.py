@@ -35,6 +35,7 @@ class Calibration:
     rise_s: float = _DEFAULT["rise_s"]
     decay_s: float = _DEFAULT["decay_s"]
     noise: float = _DEFAULT["noise"]
+    purge_s: float = _DEFAULT["purge_s"]
 
     def __post_init__(self) -> None:
         for name in ("offsets", "gains"):
@@ -74,9 +75,9 @@ class Calibration:
             return cls(**stored)
         except NoseworkError as error:
             raise NoseworkError(f"{path}: not a usable calibration: {error} {remedy}") from None
-        except (ValueError, RecursionError) as error:
+        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
             raise NoseworkError(f"{path}: not a calibration in JSON ({error}). {remedy}") from None
-        except (TypeError, OverflowError):
+        except (TypeError, ValueError, OverflowError):
             raise NoseworkError(f"{path}: an entry is not a usable number. {remedy}") from None
 
     def write(self, path: str | Path) -> None:

@@ -5,7 +5,7 @@ A number is stored under its place in its list: add to the end, and never move o
 
 import difflib
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from nosework.model.errors import NoseworkError
 from nosework.model.faults import SENSORS
@@ -46,8 +46,9 @@ CALIBRATION = (
     Setting("gyro_sign", 1, -1, 1, 1, "", "-1 for an IMU that is mounted upside down."),
     Setting("metres_per_tick", 0.0005, 1e-6, 0.02, 1e-6, "m", "Of each encoder."),
     Setting("rise_s", 0, 0, 600, 0.001, "s", "The time constant while inhaling; 0 if unknown."),
-    Setting("decay_s", 0, 0, 600, 0.001, "s", "The time constant while exhaling; 0 if unknown."),
+    Setting("decay_s", 0, 0, 600, 0.001, "s", "The same, while inhaling clean air."),
     Setting("noise", 0, 0, 65535, 0.01, "counts", "One calibrated sensor's standard deviation."),
+    Setting("purge_s", 0, 0, 600, 0.001, "s", "The time constant while exhaling; 0 if unknown."),
 )
 
 
@@ -65,8 +66,23 @@ def pack_values(table: Sequence[Setting], values: Mapping[str, float]) -> bytes:
         if not setting.lowest - slack <= value <= setting.highest + slack:
             limits = f"{setting.lowest:g} to {setting.highest:g} {setting.unit}".strip()
             raise NoseworkError(f"{name} is {value:g}. Give a value from {limits}.")
+        if value and not setting.to_raw(value) and setting.doc.endswith(_OWN):
+            raise NoseworkError(f"{name} is {value:g}, which rounds to 0. It is in {setting.unit}.")
         entries.append((places[name], setting.to_raw(value)))
     return b"".join(struct.pack(ENTRY, *entry) for entry in sorted(entries))
+
+
+def parse_settings(assignments: Iterable[str]) -> dict[str, float]:
+    """Checked settings from texts such as "warm_up=120"."""
+    settings = {}
+    for text in assignments:
+        name, _, value = text.partition("=")
+        try:
+            settings[name.strip().lower().replace("-", "_")] = float(value)
+        except ValueError:
+            raise NoseworkError(f"Cannot read {text!r}. Write it like warm_up=120.") from None
+    pack_values(SETTINGS, settings)
+    return settings
 
 
 def unpack_values(table: Sequence[Setting], payload: bytes) -> dict[str, float]:

@@ -1,0 +1,1 @@
+"""Setting a robot up at the bench: checking it, calibrating it, and saying how it is."""

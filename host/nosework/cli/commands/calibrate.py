@@ -1,0 +1,44 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nosework.cli.robot import LinkArgument, RobotOption, talking_to
+from nosework.model.errors import NoseworkError
+
+
+class Stage(StrEnum):
+    BENCH = "bench"
+    NOSE = "nose"
+    DRIVE = "drive"
+
+
+def command(
+    link: LinkArgument,
+    out: Annotated[Path, typer.Option(help="Where to keep a copy.")] = Path("calibration.json"),
+    zero: Annotated[
+        bool, typer.Option("--zero", help="Only take new offsets in clean air: half a minute.")
+    ] = False,
+    only: Annotated[list[Stage] | None, typer.Option(help="Do only this stage.")] = None,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="SENSOR", help="Leave one out, such as left_b.")
+    ] = None,
+    robot: RobotOption = None,
+) -> None:
+    """Check a robot's wiring, and calibrate its nose and its drive, step by step.
+
+    It takes about six minutes, some odour, a box and a tape measure. The robot moves.
+
+    Example: nosework calibrate serial:///dev/ttyACM0 --out rover.json
+    """
+    from nosework.calibration.stages import STAGES, calibrate
+    from nosework.calibration.status import as_text, describe_calibration
+    from nosework.calibration.terminal import Terminal
+
+    if zero and only:
+        raise NoseworkError("--zero is a stage of its own. Give it without --only.")
+    stages = ["zero"] if zero else [stage for stage in STAGES if not only or stage in only]
+    with talking_to(link, robot) as conversation:
+        calibration = calibrate(conversation, Terminal(), out, stages, without or ())
+    print(as_text(describe_calibration(calibration)))
