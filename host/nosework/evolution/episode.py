@@ -14,10 +14,10 @@ from nosework_protocol.vm import HALF_TURN
 # What is kept of a run.
 ARRIVED, OUTSIDE, STEPS, SECONDS, START_DISTANCE, DISTANCE = range(6)
 FACING, CLOSER, MOVES, TURNS, TRAVELLED, FALSE_REPORT, PEAK_LEVEL = range(6, 13)
-START_X, START_Y, X, Y = range(13, 17)
-KEPT = 17
+START_X, START_Y, X, Y, LEAK_X, LEAK_Y = range(13, 19)  # the leak that is nearest the start
+KEPT = 19
 # What it needs only while it lasts.
-COS, SIN, TIME, LEFT, RIGHT, BUMPED, SIZE = range(17, 24)
+COS, SIN, TIME, LEFT, RIGHT, BUMPED, SIZE = range(19, 26)
 
 _COS_45 = math.sqrt(0.5)
 _ANGLES = np.arange(-HALF_TURN, HALF_TURN + 1) / 1000
@@ -30,7 +30,9 @@ def begin(scene: physics.Scene, run: np.ndarray, start: np.ndarray) -> None:
     run[X] = run[START_X] = start[0]
     run[Y] = run[START_Y] = start[1]
     run[COS], run[SIN], run[TIME] = math.cos(start[2]), math.sin(start[2]), start[3]
-    run[DISTANCE] = run[START_DISTANCE] = physics.to_nearest_leak(scene, start[0], start[1])[2]
+    east, north, distance = physics.to_nearest_leak(scene, start[0], start[1])
+    run[LEAK_X], run[LEAK_Y] = start[0] + east, start[1] + north
+    run[DISTANCE] = run[START_DISTANCE] = distance
 
 
 def act(scene: physics.Scene, run: np.ndarray, turn: int, advance: int, seconds: float) -> bool:

@@ -36,6 +36,7 @@ def run_images(
         refusal = bytecode.load(brain, images[program], lengths[program], fitted)
         if refusal:
             return refusal
+        brain[slots.THRESHOLD] = max(brain[slots.THRESHOLD], calibrated[slots.THRESHOLD])
         uses_wind = False
         for index in range(brain[slots.CODE_LENGTH]):
             uses_wind |= bytecode.sensor_for(brain[slots.CODE + index] & 255) == bytecode.ANEMOMETER

@@ -22,6 +22,7 @@ class Recipe:
     tournament: int = 4  # or 0, for the roulette wheel
     elites: int = 8
     parsimony: float = 0.0003  # fitness lost for each node
+    report_source: bool = False  # fit a found_level, which holds only for leaks of this strength
     fresh_episodes: bool = True
     paper_primitives: bool = False  # its twelve terminals and three functions alone
     paper_fitness: bool = False  # its equation 10, in place of arrivals and then time

@@ -122,19 +122,19 @@ def _champion(trials: Trials, seed: int, recipe: Recipe, state: State) -> tuple[
     ranked = sorted(zip(state.fitness, state.population, strict=True), key=lambda pair: -pair[0])
     simple = (replace(program, tree=simplify(program.tree)) for _, program in ranked)
     finalists = list({compile_program(program): program for program in simple}.values())
-    program, merit = best_of(finalists[: min(_FINALISTS, 1 + recipe.population // 8)], _CHOOSING)
-    if not recipe.parsimony:
-        return program, merit
-
-    episodes = _CHOOSING[:_PRUNING_EPISODES]
-    to_beat = best_of([program], episodes)[1]
-    for _ in range(_PRUNING_ROUNDS):
-        smaller = [replace(program, tree=tree) for tree in _prunings(program.tree)]
-        if not smaller or (pruned := best_of(smaller, episodes))[1] < to_beat - _PRUNING_LOSS:
-            break
-        program, to_beat = pruned[0], max(to_beat, pruned[1])
+    program, _ = best_of(finalists[: min(_FINALISTS, 1 + recipe.population // 8)], _CHOOSING)
+    if recipe.parsimony:
+        episodes = _CHOOSING[:_PRUNING_EPISODES]
+        to_beat = best_of([program], episodes)[1]
+        for _ in range(_PRUNING_ROUNDS):
+            smaller = [replace(program, tree=tree) for tree in _prunings(program.tree)]
+            if not smaller or (pruned := best_of(smaller, episodes))[1] < to_beat - _PRUNING_LOSS:
+                break
+            program, to_beat = pruned[0], max(to_beat, pruned[1])
     outcomes = trials.score([program], seed, _CHOOSING)[0]
-    return _with_found_level(program, outcomes), float(fitness_of(outcomes, recipe))
+    if recipe.report_source:
+        program = _with_found_level(program, outcomes)
+    return program, float(fitness_of(outcomes, recipe))
 
 
 def _prunings(tree: Tree) -> list[Tree]:

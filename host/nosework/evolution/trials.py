@@ -27,6 +27,7 @@ def calibrated_brain(nose: Nose) -> array:
     brain = array("i", [0] * slots.SIZE)
     for sensor, (offset, gain) in enumerate(zip(nose.offsets, nose.gains, strict=True)):
         signals.set_calibration(brain, sensor, round(offset), round(gain * signals.UNIT_GAIN))
+    brain[slots.THRESHOLD] = round(nose.least_threshold)
     return brain
 
 

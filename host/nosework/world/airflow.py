@@ -8,6 +8,7 @@ shares no equations with the mapper that it is used to test.
 import math
 
 import numpy as np
+from scipy import ndimage
 
 from nosework.jit import kernel
 from nosework.model.errors import NoseworkError
@@ -27,6 +28,8 @@ _SMAGORINSKY = 0.2
 _DRAG = 1e-4
 _STEPS_PER_CELL_OF_SPAN = 40
 _MOST_CELL_STEPS = 4e8
+
+_EDDY_SIZE = 0.8  # metres
 
 # What a cell's neighbour is, besides another cell of air.
 _OPEN, _SOLID = -1, -2
@@ -60,6 +63,27 @@ def mean_wind(
     velocity = _settle(np.ascontiguousarray(number[behind], np.int32), pushes.copy(), steps)
     blown[:, air] = velocity.T * fastest / _INLET_SPEED
     return blown[0], blown[1]
+
+
+def eddies(
+    wind: tuple[np.ndarray, np.ndarray],
+    clearance: np.ndarray,
+    cell: float,
+    random: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A random flow as strong as the wind nearby, whose ebb and flow makes a plume meander.
+
+    It is the curl of a field that is zero at walls. Turning the wind itself would press gas against
+    them, to pile up above the level at the leak.
+    """
+    speed, size = np.hypot(*wind), _EDDY_SIZE / cell
+    stream = ndimage.gaussian_filter(random.normal(size=speed.shape), size)
+    stream *= ndimage.gaussian_filter(speed, size / 2) * ((clearance - cell) / _EDDY_SIZE).clip(
+        0, 1
+    )
+    up, across = np.array(np.gradient(stream)) * (clearance > 0)
+    scale = np.linalg.norm(speed) / (np.linalg.norm([up, across]) or 1)
+    return scale * up, -scale * across
 
 
 def vented(plan: Plan, outlets: tuple[Outlet, ...]) -> np.ndarray:

@@ -25,6 +25,7 @@ class Nose:
     # The calibration that is exactly right for these sensors.
     offsets: tuple[float, ...] = (12000,) * 6
     gains: tuple[float, ...] = (1.0,) * 6
+    least_threshold: float = 0.0  # counts: a board raises a program's threshold to this
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Filaments:
     breeze: float = 0.0  # m/s
     rate: float = 0.25
     leak_clearance: float = 0.4  # of a leak that is placed at random, from walls and edges
-    meander: float = 0.35  # standard deviation of the wind's direction
+    meander: float = 0.35  # roughly the standard deviation of the wind's direction
     meander_s: float = 15.0  # how long a swing lasts
     wander: float = 0.12  # m/√s: each filament's own random walk
     growth: float = 0.004  # m²/s: of a filament's variance

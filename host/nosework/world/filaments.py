@@ -40,7 +40,7 @@ def release(
     floor: Floor,
     air: Filaments,
     leaks: np.ndarray,
-    wind: tuple[np.ndarray, np.ndarray],
+    wind: np.ndarray,
     random: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Frames of gas, and the wind's swing in each. `leaks` has rows of x, y and rate."""
@@ -58,8 +58,7 @@ def release(
         frames,
         floor.kinds,
         floor.runs,
-        wind[0] / cell / RELEASES_PER_S,
-        wind[1] / cell / RELEASES_PER_S,
+        wind / cell / RELEASES_PER_S,
         swings,
         sources,
         sigmas.clip(min=0.5),
@@ -84,8 +83,7 @@ def _release(
     frames: np.ndarray,
     kinds: np.ndarray,
     runs: np.ndarray,
-    wind_across: np.ndarray,
-    wind_up: np.ndarray,
+    wind: np.ndarray,
     swings: np.ndarray,
     sources: np.ndarray,
     sigmas: np.ndarray,
@@ -106,11 +104,9 @@ def _release(
                 frame = second - (len(swings) - len(frames))
                 if tick == 0 and frame >= 0:
                     puffs.spread(frames[frame], runs, row, column, sigmas[age], mass, scratch)
-                u = physics.interpolate(wind_across, row, column)
-                v = physics.interpolate(wind_up, row, column)
-                cos, sin = swings[second, 0], swings[second, 1]
+                across, up = physics.blend(wind, swings[second], row, column)
                 draws += 1
                 bits = chance.draw(key, draws)
-                up = sin * u + cos * v + wander * chance.normal(bits, 0)
-                across = cos * u - sin * v + wander * chance.normal(bits, 1)
+                up += wander * chance.normal(bits, 0)
+                across += wander * chance.normal(bits, 1)
                 row, column = puffs.drift(kinds, row, column, up, across)

@@ -11,6 +11,7 @@ import numpy as np
 from nosework.model.errors import NoseworkError
 from nosework.model.plan import Plan
 from nosework.world.description import Diffusion, Filaments, Inlet, Leak, Nose, World
+from nosework.world.recording import read_recording
 from nosework_protocol import bytecode
 
 
@@ -64,11 +65,18 @@ BUILT_IN = {"paper": _paper, "diffusion": _diffusion, "plume": _plume, "room": _
 
 
 def load_world(source: str | PathLike[str]) -> World:
-    name = str(source)
+    """A built-in name, a world file, a recording, or a folder that holds one as truth.npz."""
+    name, path = str(source), Path(source)
     if name in BUILT_IN:
         return BUILT_IN[name]()
-    if not Path(name).exists():
+    if path.is_dir():
+        path /= "truth.npz"
+    if not path.is_file():
         raise NoseworkError(
             f"{name}: no such world. Give a world file, or one of {', '.join(BUILT_IN)}."
         )
-    raise NoseworkError(f"{name}: only built-in worlds can be loaded.")
+    if path.suffix == ".npz":
+        return World(name, *read_recording(path))
+    from nosework.world.world_file import read_world  # pydantic is slow to import
+
+    return read_world(path)

@@ -28,9 +28,8 @@ class Scene(NamedTuple):
     falloff: float
     frames: np.ndarray  # [frame, row, column]
     frames_per_s: float
-    wind_u: np.ndarray  # [row, column]
-    wind_v: np.ndarray
-    swings: np.ndarray  # [frame, cosine or sine] of the angle by which the wind is turned
+    wind: np.ndarray  # [u or v of the main flow, then of the cross flow, row, column]
+    swings: np.ndarray  # [frame, share of the main flow or of the cross flow]
     wind_noise: float
     rise_s: float
     fall_s: float
@@ -86,12 +85,19 @@ def gas_at(scene: Scene, x: float, y: float, time: float) -> float:
     return gas
 
 
+def blend(wind: np.ndarray, swing: np.ndarray, row: float, column: float) -> tuple[float, float]:
+    """The wind while the main flow and the cross flow have these shares."""
+    main, cross = swing[0], swing[1]
+    return (
+        main * interpolate(wind[0], row, column) + cross * interpolate(wind[2], row, column),
+        main * interpolate(wind[1], row, column) + cross * interpolate(wind[3], row, column),
+    )
+
+
 def wind_at(scene: Scene, x: float, y: float, time: float) -> tuple[float, float]:
     row, column = on_grid(scene, x, y)
-    u, v = interpolate(scene.wind_u, row, column), interpolate(scene.wind_v, row, column)
     frame = _looped(math.floor(time * scene.frames_per_s), len(scene.swings))
-    cos, sin = scene.swings[frame, 0], scene.swings[frame, 1]
-    return cos * u - sin * v, sin * u + cos * v
+    return blend(scene.wind, scene.swings[frame], row, column)
 
 
 def gas_at_nostrils(

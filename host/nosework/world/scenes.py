@@ -14,7 +14,7 @@ from scipy import ndimage
 from nosework.model.errors import NoseworkError
 from nosework.model.grid import rotate
 from nosework.world import filaments
-from nosework.world.airflow import mean_wind
+from nosework.world.airflow import eddies, mean_wind
 from nosework.world.description import Diffusion, Filaments, Recording, World
 from nosework.world.physics import Scene
 from nosework_protocol.signals import FULL_SCALE
@@ -81,14 +81,18 @@ class Scenes:
         world, plan, air, nose = self.world, self.plan, self.world.air, self.world.nose
         leaks = np.array([(leak.x, leak.y, leak.rate) for leak in air.leaks], float).reshape(-1, 3)
         frames, swings = np.zeros((0, 2, 2), np.float32), np.array([[1.0, 0.0]])
-        wind = np.zeros(plan.free.shape), np.zeros(plan.free.shape)
+        wind = np.zeros((4, *plan.free.shape))
         if isinstance(air, Filaments):
             leaks = leaks if air.leaks else self._random_leak(air, random)
             wind = self._wind(air, random)
             frames, swings = filaments.release(self._floor, air, leaks, wind, random)
-            wind = rotate(*wind, plan.origin_yaw)
+            wind[0::2], wind[1::2] = rotate(wind[0::2], wind[1::2], plan.origin_yaw)
         elif isinstance(air, Recording):
-            frames, wind = np.ascontiguousarray(air.gas, np.float32), (air.wind_u, air.wind_v)
+            frames, wind[0], wind[1] = (
+                np.ascontiguousarray(air.gas, np.float32),
+                air.wind_u,
+                air.wind_v,
+            )
         return Scene(
             origin_x=float(plan.origin_x),
             origin_y=float(plan.origin_y),
@@ -104,8 +108,7 @@ class Scenes:
             falloff=float(air.falloff) if isinstance(air, Diffusion) else 1.0,
             frames=frames,
             frames_per_s=1 / air.frame_s if isinstance(air, Recording) else 1.0,
-            wind_u=np.ascontiguousarray(wind[0], float),
-            wind_v=np.ascontiguousarray(wind[1], float),
+            wind=wind,
             swings=swings,
             wind_noise=float(world.wind_noise),
             rise_s=float(nose.rise_s),
@@ -128,11 +131,14 @@ class Scenes:
         assert isinstance(self.world.air, Filaments)
         return mean_wind(self.plan, self.world.air.inlets, self.world.air.outlets)
 
-    def _wind(self, air: Filaments, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def _wind(self, air: Filaments, random: np.random.Generator) -> np.ndarray:
+        """The main flow and the cross flow, along the plan's columns and rows."""
         if air.inlets:
-            return self._ventilation
+            main = self._ventilation
+            return np.array([*main, *eddies(main, self.clearance, self.plan.cell, random)])
         angle, speed = random.uniform(0, math.tau), air.breeze * self.plan.free
-        return speed * math.cos(angle), speed * math.sin(angle)
+        u, v = speed * math.cos(angle), speed * math.sin(angle)
+        return np.array([u, v, -v, u])
 
     def _random_leak(self, air: Filaments, random: np.random.Generator) -> np.ndarray:
         largest = np.bincount(self.regions.ravel(), self.regions.ravel() > 0).argmax()

@@ -131,8 +131,8 @@ class Simulation:
             gas = scene.frames.mean(axis=0, dtype=float)
         else:
             gas = self.gas_at(*scenes_of(self.world).centres, 0)
-        cos, sin = scene.swings.mean(axis=0)
-        u, v = cos * scene.wind_u - sin * scene.wind_v, sin * scene.wind_u + cos * scene.wind_v
+        main, cross = scene.swings.mean(axis=0)
+        u, v = main * scene.wind[:2] + cross * scene.wind[2:]
         gas, u, v = (np.where(self.plan.free, grid, np.nan) for grid in (gas, u, v))
         return Truth(gas, u, v, self.leaks)
 

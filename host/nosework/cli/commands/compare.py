@@ -1,0 +1,97 @@
+"""`nosework compare`."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nosework.model.errors import NoseworkError
+
+
+def command(
+    entrants: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="TREE...",
+            help="Programs' files or built-in names, and Python policies; or folders of real runs.",
+        ),
+    ],
+    world: Annotated[
+        str | None, typer.Option(metavar="W", help="paper, diffusion, plume, room or a file.")
+    ] = None,
+    runs: Annotated[int, typer.Option(metavar="N", help="Episodes, the same for all.")] = 200,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Chooses the episodes.")] = 0,
+    jobs: Annotated[int | None, typer.Option(metavar="N", min=1, help="Threads.")] = None,
+    tests: Annotated[
+        bool, typer.Option("--tests", help="Test whether the entrants behave differently.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a row for each episode.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw paths, as .svg, .pdf or .png.")
+    ] = None,
+) -> None:
+    """Score tracking programs on the same simulated episodes, or score real runs.
+
+    "steps" is the mean of all runs, a failure counting the whole time limit. "time" and "straight"
+    are means of those that arrived. "false" counts reports of a source that was not there.
+
+    \b
+    Examples:
+      nosework compare gp1 surge-cast evolved-plume --world plume --runs 1000 --plot paths.svg
+      nosework compare best.tree my_policy.py --world lab.yaml --tests
+      nosework compare runs/basic runs/gp1
+    """
+    from nosework.evolution import tables
+    from nosework.evolution.outputs import check_output
+
+    check_output(csv, inputs=[*entrants, world or ""])
+    check_output(plot, inputs=entrants, picture=True)
+    if world is None:
+        from nosework.evolution.real_runs import read_entrants
+
+        if not all(map(_is_runs, entrants)):
+            raise NoseworkError(
+                f"{next(name for name in entrants if not _is_runs(name))} is not a folder of real "
+                "runs. To score a program, add --world, such as --world plume."
+            )
+        found, plan = read_entrants([Path(name) for name in entrants])
+        tests = True
+    else:
+        from nosework.evolution.entrants import compare
+        from nosework.program.library import built_in_names
+        from nosework.world.library import load_world
+
+        for name in entrants:
+            if _is_runs(name) and name not in built_in_names():
+                raise NoseworkError(f"{name} holds real runs, which need no --world. Remove it.")
+        place = load_world(world)
+        found = compare(entrants, place, runs, seed, jobs=jobs, paths=tests or bool(plot))
+
+    summaries = tables.summaries(found, tests=tests)
+    if as_json:
+        print(json.dumps(summaries, indent=2))
+    else:
+        parts = [tables.runs_table(entrant) for entrant in found if entrant.labels]
+        parts.append(tables.scores_table(summaries))
+        print(*parts, *([tables.tests_table(summaries)] if tests else []), sep="\n\n")
+    if csv:
+        tables.write_episodes(csv, found)
+    if plot:
+        from nosework.evolution.drawings import draw_paths
+        from nosework.world.simulation import Simulation
+
+        if world is None:
+            draw_paths(plot, found, plan)
+        else:
+            truth = Simulation(place, seed).truth()
+            draw_paths(plot, found, place.plan, truth.gas, truth.leaks, place.arrival_radius)
+
+
+def _is_runs(name: str) -> bool:
+    """Whether this names a folder or a log, as real runs are given. Any text may be asked."""
+    return name.endswith(".mcap") or os.path.isdir(name)  # noqa: PTH112

@@ -1,0 +1,161 @@
+"""`nosework evolve`."""
+
+import shlex
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from nosework.evolution.search import Result, State
+
+
+class Preset(StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+class Sensor(StrEnum):
+    anemometer = "anemometer"
+    bumper = "bumper"
+
+
+def _count(text: str) -> Any:
+    return typer.Option(metavar="N", help=text, min=1)
+
+
+def command(
+    *,
+    world: Annotated[
+        str, typer.Option(metavar="W", help="paper, diffusion, plume, room or a file.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="TREE", help="Two drawings go beside it.")],
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="It alone fixes the result.")] = 0,
+    jobs: Annotated[int | None, _count("Threads. The default is one for each core.")] = None,
+    preset: Annotated[
+        Preset, typer.Option(help="paper: its primitives, fitness and settings.")
+    ] = Preset.default,
+    population: Annotated[int | None, _count("Programs in a generation.")] = None,
+    generations: Annotated[int | None, _count("Generations.")] = None,
+    episodes: Annotated[int | None, _count("Runs of each program in a generation.")] = None,
+    max_size: Annotated[int | None, _count("Nodes in a tree.")] = None,
+    without: Annotated[
+        list[Sensor] | None, typer.Option(help="A sensor that your robot lacks.")
+    ] = None,
+    report_source: Annotated[
+        bool,
+        typer.Option("--report-source", help="Halt at a level that marks this world's source."),
+    ] = False,
+    repeats: Annotated[int, _count("Evolve from this many seeds, and keep the best.")] = 1,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A dask scheduler to run the repeats.")
+    ] = None,
+) -> None:
+    """Evolve a tracking program, and score it on episodes that it never met.
+
+    If it is interrupted, the same command goes on from its checkpoint.
+
+    \b
+    Examples:
+      nosework evolve --world plume --seed 1 --out best.tree
+      nosework evolve --world lab.yaml --without anemometer --repeats 10 --out lab.tree
+    """
+    from dataclasses import replace
+
+    from nosework.evolution.checkpoint import checkpoint_path
+    from nosework.evolution.outputs import check_output
+    from nosework.evolution.recipe import PRESETS
+    from nosework.evolution.repeats import evolve_here, evolve_on_cluster
+    from nosework.world.library import load_world
+    from nosework_protocol import bytecode
+
+    sizes = {"population": population, "generations": generations, "episodes": episodes}
+    given: dict[str, Any] = {k: v for k, v in (sizes | {"max_size": max_size}).items() if v}
+    recipe = replace(PRESETS[preset], report_source=report_source, **given)
+    place = load_world(world)
+    for sensor in without or ():
+        place = replace(place, fitted=place.fitted & ~getattr(bytecode, sensor.upper()))
+    check_output(out, inputs=[world])
+    files = {n: checkpoint_path(out, place, recipe, n) for n in range(seed, seed + repeats)}
+    if any(path.exists() for path in files.values()):
+        print("Going on from the checkpoint.", file=sys.stderr)
+
+    def report(number: int, state: "State") -> None:
+        _show_progress(number, state, recipe.generations)
+
+    evolving = (
+        evolve_on_cluster(place, recipe, files, jobs, cluster)
+        if cluster
+        else evolve_here(place, recipe, files, jobs, report)
+    )
+    results = []
+    try:
+        for result in evolving:
+            results.append(result)
+            print(f"Seed {result.seed}: {_score(result)}", flush=True)
+    except KeyboardInterrupt:
+        print("\nStopped. Run the same command to go on.", file=sys.stderr)
+        raise typer.Exit(130) from None
+
+    # Chosen on episodes of their own, so that the unseen score stays unseen.
+    results.sort(key=lambda result: (-result.merit, result.seed))
+    words = ["--world", world, "--seed", str(results[0].seed)]
+    words += ["--preset", preset] if preset != Preset.default else []
+    words += [word for k, v in given.items() for word in (f"--{k.replace('_', '-')}", str(v))]
+    words += [word for sensor in without or () for word in ("--without", sensor)]
+    words += ["--report-source"] if report_source else []
+    _write(out, results, " ".join(f"nosework evolve {shlex.join(words)}".splitlines()))
+    for path in files.values():
+        path.unlink(missing_ok=True)
+
+
+def _show_progress(seed: int, state: "State", generations: int) -> None:
+    done, latest = len(state.history), state.history[-1]
+    line = (
+        f"seed {seed}, generation {done} of {generations}: best fitness {latest.best:.3f}, "
+        f"arriving {latest.best_arrivals:.0%}; mean size {latest.mean_size:.0f}"
+    )
+    if sys.stderr.isatty():
+        print(line.ljust(79), end="\n" if done == generations else "\r", file=sys.stderr)
+    elif done % max(1, generations // 8) == 0:
+        print(line, file=sys.stderr, flush=True)
+
+
+def _score(result: "Result") -> str:
+    unseen = result.unseen
+    return (
+        f"{unseen.arrived.mean():.1%} of {len(unseen.arrived):,} unseen episodes arrive "
+        f"({result.nose_off.arrived.mean():.1%} with the nose off); "
+        f"mean steps {unseen.steps.mean():.0f}."
+    )
+
+
+def _write(out: Path, results: "list[Result]", made_by: str) -> None:
+    import numpy as np
+
+    from nosework.evolution.drawings import draw_fitness, draw_tree
+    from nosework.model.files import replacing
+
+    best = results[0]
+    with replacing(out) as scratch:
+        scratch.write_text(f"# {made_by}\n# {_score(best)}\n{best.program.text}", encoding="utf-8")
+    tree, fitness = (out.with_name(f"{out.stem}-{what}.svg") for what in ("tree", "fitness"))
+    draw_tree(tree, best.program.tree)
+    draw_fitness(fitness, [result.history for result in results])
+    if len(results) > 1:
+        scores = [(100 * r.unseen.arrived.mean(), r.unseen.steps.mean()) for r in results]
+        low, median, high = np.percentile(scores, (0, 50, 100), axis=0)
+        print(
+            f"Over {len(results)} seeds: median arrivals {median[0]:.1f}% ({low[0]:.1f} to "
+            f"{high[0]:.1f}), mean steps {median[1]:.0f} ({low[1]:.0f} to {high[1]:.0f}). "
+            f"Kept seed {best.seed}."
+        )
+    print(
+        "",
+        *best.program.tree.lines(),
+        "",
+        f"Wrote {out}, {tree.name} and {fitness.name}.",
+        sep="\n",
+    )

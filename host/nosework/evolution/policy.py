@@ -1,0 +1,146 @@
+"""Runs a tracker written in Python through the same episodes as the trees."""
+
+import math
+import runpy
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from nosework.evolution import episode
+from nosework.evolution.kernels import run_step
+from nosework.evolution.outcomes import Outcomes
+from nosework.evolution.trials import Trials, calibrated_brain
+from nosework.model.errors import NoseworkError
+from nosework.program.settings import DEFAULTS, SETTINGS
+from nosework.world.description import World
+from nosework.world.physics import Scene
+from nosework_protocol import breath, bytecode, signals, slots
+from nosework_protocol.signals import FULL_SCALE
+
+STEP_S = float(DEFAULTS["step_time"])
+STEP_M = DEFAULTS["step_length"]
+
+
+class Senses(NamedTuple):
+    """What the robot knows before a step. It is all that a tree can know."""
+
+    time: float
+    left: float  # each nostril at the latest sniff, as a share of full scale
+    right: float
+    sniffed: bool  # whether that sniff is new
+    bumped: bool  # whether a wall cut the last step short; False without a bumper
+    upwind: float | None  # radians counter-clockwise from the heading; None without an anemometer
+    wind_speed: float | None
+
+
+class Action(NamedTuple):
+    turn: float = 0.0  # radians counter-clockwise, before advancing
+    advance: float = 0.0  # metres, from 0 to 0.2
+    found: bool = False  # halt, and report the source
+
+
+class Policy(Protocol):
+    def step(self, senses: Senses) -> Action: ...
+
+
+MakePolicy = Callable[[Random], Policy]
+
+
+def load_policy(source: str) -> MakePolicy:
+    """The class that `file.py:Name` names. The name is `Policy` if it is left out."""
+    file, _, name = source.rpartition(".py")
+    path, name = Path(file + ".py"), name.removeprefix(":") or "Policy"
+    if not path.is_file():
+        raise NoseworkError(f"{path}: no such file. Check the path.")
+    made = runpy.run_path(str(path), run_name=path.stem).get(name)
+    if not hasattr(made, "step"):
+        raise NoseworkError(
+            f"{path} has no class {name} with a method step(self, senses). "
+            f"Add one, or name yours as {path}:Name."
+        )
+    return made  # type: ignore[return-value]
+
+
+def score_policy(
+    trials: Trials,
+    make: MakePolicy,
+    seed: int,
+    episodes: range,
+    *,
+    nose: bool = True,
+    paths: int = 0,
+) -> Outcomes:
+    """Each episode gets a new policy, and a generator seeded for it. The first `paths` are kept."""
+    world = trials.world
+    steps = episode.steps_allowed(world.time_limit, STEP_S)
+    runs = np.zeros((len(episodes), episode.SIZE))
+    routes = np.full((min(paths, len(episodes)), steps + 1, 2), np.nan, np.float32)
+    every = (
+        (scene, start, key)
+        for parts in trials.draws(seed, episodes)
+        for scene, starts, keys in parts
+        for start, key in zip(starts, keys.tolist(), strict=True)
+    )
+    for number, (scene, start, key) in enumerate(every):
+        route = routes[number] if number < paths else np.empty((0, 2))
+        _run(world, scene, start, key, make(Random(key)), nose, runs[number], route)
+    return Outcomes(runs[:, : episode.KEPT], world.time_limit, STEP_S, routes if paths else None)
+
+
+def _run(
+    world: World,
+    scene: Scene,
+    start: np.ndarray,
+    key: int,
+    policy: Policy,
+    nose: bool,
+    run: np.ndarray,
+    route: np.ndarray,
+) -> None:
+    brain, counts = calibrated_brain(world.nose), np.zeros(signals.SENSORS, np.int64)
+    for name in ("inhale", "sample", "exhale"):
+        brain[SETTINGS[name].slot] = int(DEFAULTS[name])
+    has_wind, has_bumper = (world.fitted & bit for bit in (bytecode.ANEMOMETER, bytecode.BUMPER))
+    going, upwind, speed = run_step(scene, run, start, key, 0, 0, -1, nose, STEP_S, counts)
+    episode.mark(run, route)
+    sniffed = False
+    for step in range(episode.steps_allowed(world.time_limit, STEP_S)):
+        senses = Senses(
+            step * STEP_S,
+            brain[slots.LEFT] / FULL_SCALE,
+            brain[slots.RIGHT] / FULL_SCALE,
+            sniffed,
+            bool(has_bumper and run[episode.BUMPED]),
+            upwind / 1000 if has_wind else None,
+            speed / 1000 if has_wind else None,
+        )
+        turn, advance, found = _checked(policy.step(senses), policy)
+        if found:
+            run[episode.FALSE_REPORT] = 1
+            return
+        phase = breath.phase(brain)
+        going, upwind, speed = run_step(
+            scene, run, start, key, turn, advance, phase, nose, STEP_S, counts
+        )
+        episode.mark(run, route)
+        if not going:
+            return
+        if sniffed := breath.sniff_is_due(brain):
+            signals.sniff(brain, counts.tolist())
+        breath.advance(brain)
+
+
+def _checked(action: object, policy: Policy) -> tuple[int, int, bool]:
+    """In mrad and mm."""
+    if not (
+        isinstance(action, Action) and math.isfinite(action.turn) and 0 <= action.advance <= STEP_M
+    ):
+        raise NoseworkError(
+            f"{type(policy).__name__}.step gave {action!r}. Return an Action with a finite turn, "
+            f"and an advance from 0 to {STEP_M} m."
+        )
+    turn = math.remainder(action.turn, math.tau)
+    return round(1000 * turn), round(1000 * action.advance), action.found

@@ -1,0 +1,227 @@
+"""Reads a world from YAML. The file is for people, so its angles are in degrees."""
+
+import difflib
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from nosework.model.calibration import Calibration
+from nosework.model.errors import NoseworkError
+from nosework.model.plan import DEFAULT_CELL, Plan
+from nosework.world.description import Filaments, Inlet, Leak, Nose, Outlet, Recording, World
+from nosework.world.recording import read_recording
+from nosework_protocol import bytecode
+from nosework_protocol.signals import FULL_SCALE
+
+MOST_CELLS = 4_000_000
+_MOST_BYTES = 1_000_000
+
+Place = Annotated[float, Field(ge=-1e7, le=1e7)]
+Length = Annotated[float, Field(gt=0, le=10_000)]
+Speed = Annotated[float, Field(ge=0, le=30)]
+Lag = Annotated[float, Field(gt=0, le=600)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class _Point(_Entry):
+    x: Place
+    y: Place
+
+
+class _Leak(_Point):
+    rate: float = Field(Leak.rate, gt=0, le=1e6)
+
+
+class _Outlet(_Point):
+    width: Length = 1.0
+
+
+class _Inlet(_Outlet):
+    speed: Speed
+    direction: float
+
+
+class _Obstacle(_Point):
+    """A disc of this width or, with a height, a box."""
+
+    width: Length
+    height: Length | None = None
+
+
+class _Start(_Point):
+    heading: float = 0.0
+    always: bool = False
+
+
+class _WorldFile(_Entry):
+    format: Literal[1] = 1
+    plan: Path | None = None
+    size: tuple[Length, Length] | None = None
+    recording: Path | None = None
+    cell: float | None = Field(None, ge=0.01, le=10)
+    obstacles: list[_Obstacle] = Field([], max_length=1000)
+    leaks: list[_Leak] = Field([], max_length=50)
+    inlets: list[_Inlet] = Field([], max_length=200)
+    outlets: list[_Outlet] = Field([], max_length=200)
+    breeze: Speed = 0.0
+    meander: float = Field(math.degrees(Filaments.meander), ge=0, le=180)
+    wander: Share = Filaments.wander
+    lifetime: float = Field(Filaments.lifetime, ge=1, le=3600)
+    half_scale: float | None = Field(None, gt=0)
+    frame_time: float = Field(1.0, ge=0.001, le=3600)
+    calibration: Path | None = None
+    rise_time: Lag | None = None
+    decay_time: Lag | None = None
+    noise: Share | None = None
+    anemometer: bool = True
+    bumper: bool = True
+    robot_radius: float = Field(World.robot_radius, ge=0.01, le=5)
+    start: _Start | None = None
+    start_distance: tuple[Place, Place] | None = None
+    arrival_radius: Length = World.arrival_radius
+    time_limit: float = Field(World.time_limit, ge=1, le=36_000)
+
+
+# The entries that mean nothing with each other entry.
+_CLASHES = {
+    "recording": "plan size cell obstacles inlets outlets breeze meander wander lifetime",
+    "plan": "size half_scale frame_time",
+    "size": "half_scale frame_time",
+    "inlets": "breeze",
+}
+
+
+def read_world(path: Path) -> World:
+    entries = _read_entries(path)
+    leaks = tuple(Leak(leak.x, leak.y, leak.rate) for leak in entries.leaks)
+    air: Filaments | Recording
+    if entries.recording:
+        recording = path.parent / entries.recording
+        plan, air = read_recording(recording, leaks, entries.half_scale, entries.frame_time)
+    else:
+        plan = _with_obstacles(_read_plan(entries, path), entries.obstacles)
+        air = Filaments(
+            leaks,
+            tuple(
+                Inlet(i.x, i.y, i.width, i.speed, math.radians(i.direction)) for i in entries.inlets
+            ),
+            tuple(Outlet(outlet.x, outlet.y, outlet.width) for outlet in entries.outlets),
+            breeze=entries.breeze,
+            meander=math.radians(entries.meander),
+            wander=entries.wander,
+            lifetime=entries.lifetime,
+        )
+    start = entries.start
+    least, most = sorted(entries.start_distance or World.start_distance)
+    return World(
+        str(path),
+        plan,
+        air,
+        _nose(entries, path),
+        fitted=bytecode.ANEMOMETER * entries.anemometer | bytecode.BUMPER * entries.bumper,
+        start=(start.x, start.y, math.radians(start.heading)) if start else None,
+        fixed_start=bool(start and start.always),
+        start_distance=(least, most),
+        robot_radius=entries.robot_radius,
+        arrival_radius=entries.arrival_radius,
+        time_limit=entries.time_limit,
+    )
+
+
+def _read_entries(path: Path) -> _WorldFile:
+    if path.stat().st_size > _MOST_BYTES:
+        raise NoseworkError(f"{path}: too large for a world file. Give its YAML file.")
+    try:
+        stored = yaml.safe_load(path.read_bytes())
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        cause = " ".join(str(error).split())
+        raise NoseworkError(
+            f"{path}: not YAML ({cause}). Mend it, as docs/worlds.md shows."
+        ) from None
+    if not isinstance(stored, dict):
+        raise NoseworkError(f"{path}: not a world. Give entries such as `plan: plan.yaml`.")
+    if "image" in stored:
+        raise NoseworkError(f"{path} is a ROS map. Write a world file with `plan: {path.name}`.")
+    try:
+        entries = _WorldFile.model_validate(stored)
+    except ValidationError as error:
+        raise NoseworkError(f"{path}: {_explained(error.errors()[0])}") from None
+    for name, others in _CLASHES.items():
+        for other in others.split():
+            if getattr(entries, name) and other in entries.model_fields_set:
+                raise NoseworkError(f"{path}: {other} does not go with {name}. Remove one.")
+    return entries
+
+
+def _explained(problem: Any) -> str:
+    *within, last = problem["loc"]
+    place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in (*within, last))
+    if last == "format":
+        return "this nosework reads format 1. Upgrade it."
+    if problem["type"] == "extra_forbidden":
+        kinds = (_Leak, _Inlet, _Obstacle, _Start) if within else (_WorldFile,)
+        names = [name for kind in kinds for name in kind.model_fields if name != last]
+        return (
+            f"{place} is unknown. Did you mean {difflib.get_close_matches(last, names, 1, 0)[0]}?"
+        )
+    if problem["type"] == "model_type":
+        return f"{place} needs named entries, such as {{x: 1, y: 2}}."
+    return f"{place}: {problem['msg']}."
+
+
+def _read_plan(entries: _WorldFile, path: Path) -> Plan:
+    if entries.plan:
+        plan = Plan.read(path.parent / entries.plan)
+        cell = entries.cell or plan.default_cell
+        shape = plan.shape_at(cell)
+    elif entries.size:
+        cell = entries.cell or DEFAULT_CELL
+        shape = max(2, round(entries.size[1] / cell)), max(2, round(entries.size[0] / cell))
+    else:
+        raise NoseworkError(f"{path}: the world has no floor. Give a plan, a size or a recording.")
+    if math.prod(shape) > MOST_CELLS:
+        raise NoseworkError(f"{path}: the floor has over {MOST_CELLS:,} cells. Give a larger cell.")
+    return plan.at_cell(cell) if entries.plan else Plan(np.zeros(shape), cell=cell)
+
+
+def _with_obstacles(plan: Plan, obstacles: list[_Obstacle]) -> Plan:
+    rows, columns = np.indices(plan.free.shape)
+    xs, ys = plan.to_map(rows + 0.5, columns + 0.5)
+    occupancy = plan.occupancy.copy()
+    # Nothing is so thin that it falls between the centres of cells.
+    least = plan.cell * (0.501 if plan.origin_yaw == 0 else 0.71)
+    for obstacle in obstacles:
+        east, north = abs(xs - obstacle.x), abs(ys - obstacle.y)
+        if obstacle.height:
+            inside = east <= max(obstacle.width / 2, least)
+            inside &= north <= max(obstacle.height / 2, least)
+        else:
+            inside = np.hypot(east, north) <= max(obstacle.width / 2, 0.71 * plan.cell)
+        occupancy[inside] = 1
+    return replace(plan, occupancy=occupancy)
+
+
+def _nose(entries: _WorldFile, path: Path) -> Nose:
+    """The file's own entries, else what the calibration measured, else the usual sensors."""
+    file = entries.calibration
+    measured = Calibration.read(path.parent / file) if file else Calibration()
+    decay_s = entries.decay_time or measured.decay_s or Nose.fall_s
+    noise = measured.noise / FULL_SCALE or Nose.noise
+    return Nose(
+        rise_s=entries.rise_time or measured.rise_s or Nose.rise_s,
+        fall_s=decay_s,
+        purge_s=decay_s,
+        noise=noise if entries.noise is None else entries.noise,
+        offsets=measured.offsets,
+        gains=measured.gains,
+        least_threshold=measured.threshold,
+    )
