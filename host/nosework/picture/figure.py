@@ -93,7 +93,7 @@ def _page(focus: Box, whole: Box) -> tuple[Figure, Axes, Axes]:
     """Two panels at true proportions: one over the other for a long plan, else side by side."""
     wide = focus[1] - focus[0] > 1.7 * (focus[3] - focus[2]) and focus == whole
     main, side = (
-        (_fit(focus, 9.6, 4.6),) * 2 if wide else (_fit(focus, 7, 7), _fit(whole, 4.4, 4.4))
+        (_fit(focus, 9.6, 4.6),) * 2 if wide else (_fit(focus, 8.4, 7), _fit(whole, 4, 4.4))
     )
     foot = 0.5 if wide or main[1] - side[1] < COLUMN else 0.05
     if wide:
@@ -127,7 +127,7 @@ def _fit(box: Box, most_across: float, most_up: float) -> tuple[float, float]:
     across, up = box[1] - box[0], box[3] - box[2]
     scale = min(most_across / across, most_up / up)
     # Room for the titles and the colour bar, however narrow the plan.
-    return max(across * scale, 0.6 * most_across), max(up * scale, 2.0)
+    return max(across * scale, 0.55 * most_across), max(up * scale, 2.0)
 
 
 def _panel(axes: Axes, gas_map: GasMap, image: np.ndarray, scale: Scale, title: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from nosework.formats import limits
-from nosework.formats.tables.table import HEAD_ROWS, Header, Table, find_header, no_header
+from nosework.formats.tables.table import HEAD_ROWS, TRIMMED, Header, Table, find_header, no_header
 from nosework.model.errors import NoseworkError
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
@@ -55,8 +55,10 @@ def open_delimited(path: Path, named: Collection[str]) -> Table:
                 f'{path}: a quotation mark (") is left open, so rows run together. Remove it, or'
                 " save the table again from a spreadsheet."
             ) from error
+        if any(blank in body for blank in b' \t\xa0"' if blank != ord(separator)):
+            rows = rows.with_columns(TRIMMED)
         remark = pl.col("0").str.starts_with("#")
-        spilt = rows.select((pl.col(str(width)).str.strip_chars() != "") & remark.ne_missing(True))
+        spilt = rows.select((pl.col(str(width)) != "") & remark.ne_missing(True))
         if len(found := spilt.to_series().arg_true()):
             raise NoseworkError(
                 f"{path}, line {header.data_row + 1 + found[0]}: more cells than the {width} that"

@@ -10,7 +10,10 @@ import polars as pl
 from nosework.formats.tables import names
 from nosework.model.errors import NoseworkError
 
+TRIMMED = pl.all().str.strip_chars(' \t\xa0"')
 HEAD_ROWS = 200  # the header is looked for in this many
+# A spreadsheet's errors are cells, not comments.
+_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
 _VALUE = re.compile(r"[-+−(]?[.,]?\d[\d\s.,:/+\-eETZ)]*$")
 
 
@@ -24,7 +27,7 @@ class Header:
 
 @dataclass(frozen=True)
 class Table:
-    """`load` gives the text of some columns, named by their numbers, from `header.data_row` on."""
+    """`load` gives the trimmed text of some columns below the header, named by their numbers."""
 
     path: Path
     header: Header
@@ -32,19 +35,19 @@ class Table:
     load: Callable[[list[int]], pl.DataFrame]
 
     def cells(self, columns: Collection[int]) -> pl.DataFrame:
-        """Trimmed cells, null where empty, with the `line` of each row that holds data."""
+        """The cells of some columns, with the `line` of each row that holds data."""
         used = sorted(set(columns))
-        rows = self.load(sorted({0, *used})).with_columns(pl.all().str.strip_chars(' \t\xa0"'))
+        rows = self.load(sorted({0, *used}))
         blank = pl.all_horizontal(pl.col(str(column)).fill_null("") == "" for column in used)
         # Logs that were joined end to end repeat their header.
         repeated = pl.all_horizontal(
             pl.col(str(column)).eq_missing(self.header.names[column]) for column in used
         )
         first = pl.col("0").fill_null("")
-        # A spreadsheet's errors, such as #N/A and #DIV/0!, are cells and not comments.
-        remark = first.str.contains(r"^(#|```)") & ~first.str.contains(r"^#(N/A|[A-Z/0]+[!?])$")
+        remark = first.str.starts_with("#") & ~first.is_in(_ERRORS) | first.str.starts_with("```")
         rows = rows.with_row_index("line", self.header.data_row + 1)
-        return rows.filter(~(blank | repeated | remark))
+        idle = rows.select(blank | repeated | remark).to_series()
+        return rows.filter(~idle) if idle.any() else rows
 
 
 def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> Header | None:

@@ -9,7 +9,7 @@ import fastexcel
 import polars as pl
 
 from nosework.formats import limits
-from nosework.formats.tables.table import HEAD_ROWS, Table, find_header, no_header
+from nosework.formats.tables.table import HEAD_ROWS, TRIMMED, Table, find_header, no_header
 from nosework.model.errors import NoseworkError
 
 _EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
@@ -41,7 +41,7 @@ def open_workbook(path: Path, named: Collection[str], sheet: str | None) -> Tabl
             f"{path}: several sheets could serve: {', '.join(fitting)}. Name one with --sheet."
         )
     name = max(headers, key=lambda name: headers[name].merit)
-    body = sheets[name][headers[name].data_row :]
+    body = sheets[name][headers[name].data_row :].with_columns(TRIMMED)
     return Table(path, headers[name], f"sheet {name}", lambda columns: body[:, columns])
 
 
