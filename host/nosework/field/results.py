@@ -10,19 +10,21 @@ from nosework.formats.run_log import read_run
 from nosework.mapping.live import estimate
 from nosework.model.errors import NoseworkError
 from nosework.picture.results import write_results
+from nosework.viewer.report import write_report
 
 
 def write_run_results(folder: Path) -> dict[str, Any]:
     """Write the map, its picture, the summary and the report, and return the summary."""
     run = read_run(folder)
     if not np.isfinite(run.samples.x + run.samples.gas).any():
+        write_report(folder)
         raise NoseworkError(
-            f"{folder} holds the log, but no map: no reading of gas was both valid and placed. "
-            "Readings count once the robot is started, its sensors are warm and its pose is known."
+            f"{folder} holds the log and the report, but no map. Readings of gas count once the "
+            "robot is started, its sensors are warm and its pose is known, and none did."
         )
     gas_map = estimate(run.samples, run.plan, run.settings["method"], cell=run.settings["cell"])
     about = {"seconds": round(run.end - run.start, 1), "simulated": run.settings["simulated"]}
-    return write_results(
+    summary = write_results(
         folder,
         gas_map,
         run.samples,
@@ -30,6 +32,8 @@ def write_run_results(folder: Path) -> dict[str, Any]:
         source=run.settings["source"],
         summary=about | run.outcome,
     )
+    write_report(folder)
+    return summary
 
 
 def describe(folder: Path, summary: Mapping[str, Any]) -> str:

@@ -20,6 +20,7 @@ from nosework.runlog.writer import LogWriter
 
 STATUS_SECONDS = 0.25
 STOP_SECONDS = 1.5  # by then a robot that did not hear its stop has lost its lease
+BY_OPERATOR = "Stopped by the operator."
 KEYS = {"up": (1, 0), "down": (-1, 0), "left": (0, 1), "right": (0, -1)}
 # The most urgent state of any pilot is the run's.
 _STATES = ("running", "stopped", "waiting", "done")
@@ -97,7 +98,7 @@ class Session:
         if order["do"] == "start":
             return self.start()
         if order["do"] == "stop":
-            return self.stop("Stopped by the operator.")
+            return self.stop(BY_OPERATOR)
         named = {pilot.robot.name: pilot for pilot in self.pilots}
         pilot = named[order["robot"]] if order.get("robot") else self.pilots[0]
         if not all(abs(order.get(key, 0)) < FURTHEST_METRES for key in ("x", "y", "yaw")):

@@ -9,12 +9,15 @@ from pathlib import Path
 from nosework.field.briefing import Briefing, TruePose
 from nosework.field.options import RunOptions
 from nosework.field.session import Session
+from nosework.field.virtual_can import VirtualCan
 from nosework.fusion.poses import Pose
 from nosework.link.base import Link
 from nosework.link.uri import parse
 from nosework.model.errors import NoseworkError
+from nosework.program.library import built_in_names, load_program
+from nosework.rigs.base import TICK
 from nosework.rigs.realtime import RealTimeLink
-from nosework.rigs.simulated import TICK, SimulatedRig
+from nosework.rigs.simulated import SimulatedRig
 from nosework.world.library import load_world
 from nosework.world.simulation import Simulation
 
@@ -23,9 +26,13 @@ TICKS_A_CHUNK = round(1 / TICK)
 
 def fitted_to(world: Simulation, options: RunOptions) -> RunOptions:
     """The options, with what the simulation knows wherever the user has not chosen."""
-    nose = world.world.nose
+    nose, program = world.world.nose, options.program
+    if "track" in options.missions and not program:  # a new rig's board has none
+        evolved = f"evolved-{world.world.name}"
+        program = load_program(evolved if evolved in built_in_names() else "surge-cast")
     return replace(
         options,
+        program=program,
         plan=options.plan or world.plan,
         leaks=options.leaks or tuple(world.leaks),
         nostril=(nose.reach * math.cos(nose.angle), nose.reach * math.sin(nose.angle)),
@@ -61,18 +68,19 @@ def run_simulated(
     )
     pilots = Briefing(options, [(0, 1)], {0: lambda: rig.world.pose}).pilots()
     settings = options.settings | {"links": [rig.link.name], "simulated": True}
-    session = Session(folder, rig.now, [rig.link], pilots, options.plan, settings)
-    deadline, ticks = rig.now + options.seconds, 0
-    try:
-        session.start()
-        while session.state == "running" and rig.now < deadline:
-            rig.tick()
-            session.step(rig.now)
-            watch(session)
-            if (ticks := ticks + 1) % TICKS_A_CHUNK == 0:
-                session.log.flush()
-    finally:
-        session.end(lambda: rig.now, rig.tick)
+    with VirtualCan(rig.link) as link:
+        session = Session(folder, rig.now, [link], pilots, options.plan, settings)
+        deadline, ticks = rig.now + options.seconds, 0
+        try:
+            session.start()
+            while session.state == "running" and rig.now < deadline:
+                rig.tick()
+                session.step(rig.now)
+                watch(session)
+                if (ticks := ticks + 1) % TICKS_A_CHUNK == 0:
+                    session.log.flush()
+        finally:
+            session.end(lambda: rig.now, rig.tick)
     if session.log.failure:
         raise NoseworkError(session.log.failure)
     return session

@@ -43,7 +43,7 @@ class Lag:
 
         Times are in order. A reading with no recent one before it is left as it is.
         """
-        if not len(t):
+        if not (len(t) and (self.rise or self.decay)):
             return t, values
         last = np.arange(len(t))
         # The extra half millisecond keeps the window's edge off readings at a steady rate.

@@ -43,9 +43,9 @@ class Pilot:
     def note(self) -> str:
         if self.state != "running":
             return self._reason
-        if not self.robot.bridge.connected:
-            return "no contact with the robot"
-        return self.mission.note if self._under_way else "starting"
+        if not self._under_way:
+            return "starting"
+        return self.mission.note if self.robot.bridge.connected else "no contact with the robot"
 
     @property
     def outcome(self) -> dict[str, Any]:

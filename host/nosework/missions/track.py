@@ -31,7 +31,7 @@ class Track(Mission):
     ) -> None:
         self._image = program and compile_program(program)
         self._leaks, self._true_pose = leaks, true_pose
-        self._began = self._closest = math.inf
+        self._began = self._closest = self._arrived_after = math.inf
         self._elapsed, self._found = 0.0, False
 
     @property
@@ -40,6 +40,7 @@ class Track(Mission):
         if self._closest < math.inf:
             arrived = self._closest <= ARRIVAL_METRES
             outcome |= {"arrived": arrived, "closest_to_source": round(self._closest, 3)}
+            outcome |= {"arrived_after": round(self._arrived_after, 2)} if arrived else {}
         return outcome
 
     def begin(self, robot: Robot) -> list[Command]:
@@ -57,6 +58,8 @@ class Track(Mission):
         if pose := self._true_pose() if self._true_pose else robot.pose(now):
             distances = [math.dist(pose[:2], leak) for leak in self._leaks]
             self._closest = min([self._closest, *distances])
+        if self._closest <= ARRIVAL_METRES:
+            self._arrived_after = min(self._arrived_after, self._elapsed)
         if self._true_pose and self._closest <= ARRIVAL_METRES:
             self.note = "reached the leak"
         elif self._found:

@@ -1,0 +1,108 @@
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+def command(
+    links: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="LINK...",
+            help="Such as can://socketcan/can0, serial:///dev/ttyUSB0?baud=57600 or sim://room.",
+        ),
+    ],
+    out: Annotated[Path, _option("DIR", "A new folder for the log, the map and the report.")],
+    plan: Annotated[Path | None, _option("PLAN.yaml", "The floor plan, as a ROS map.")] = None,
+    mission: Annotated[
+        str, _option("M", "stand (the default), keys, survey, home or track; or survey,track.")
+    ] = "stand",
+    seconds: Annotated[float | None, _option("S", "End the run after this long.")] = None,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Wait for Enter or the page's start.")
+    ] = False,
+    robot: Annotated[
+        list[int] | None, _option("N", "A robot's number, where several share a link. Repeatable.")
+    ] = None,
+    start: Annotated[
+        list[str] | None, _option("X,Y,DEGREES", "Each robot's first pose.  [default: 0,0,0]")
+    ] = None,
+    pose: Annotated[
+        list[str] | None,
+        _option("SOURCE", "Each robot's own localisation: a port, socket://HOST:PORT or -."),
+    ] = None,
+    waypoints: Annotated[
+        str | None, _option("POINTS", "Survey these: a file of x,y lines, or '1,2 3,2'.")
+    ] = None,
+    spacing: Annotated[float | None, _option("METRES", "Between lanes.  [default: 1]")] = None,
+    speed: Annotated[float | None, _option("M/S", "Of a survey.  [default: 0.25]")] = None,
+    radius: Annotated[float | None, _option("METRES", "The robot's.  [default: 0.2]")] = None,
+    program: Annotated[
+        str | None, _option("TREE", "A file or a built-in name.  [default: the robot's own]")
+    ] = None,
+    source: Annotated[str | None, _option("X,Y", "Where the leak really is, for scoring.")] = None,
+    nostril: Annotated[
+        str | None, _option("X,Y", "The left nostril, on the robot.  [default: 0.14,0.14]")
+    ] = None,
+    anemometer: Annotated[
+        list[str] | None, _option("PORT", "On this computer: serial:///dev/ttyUSB1?baud=4800.")
+    ] = None,
+    anemometer_mount: Annotated[
+        str, _option("[X,Y,]DEGREES", "Its north mark, counter-clockwise from forward.")
+    ] = "0",
+    talker: Annotated[str, _option("ID", "The anemometer to read, where two share a line.")] = "",
+    lag: Annotated[
+        str | None, _option("RISE,DECAY", "Seconds, a sensor's name, or 0.  [default: calibrated]")
+    ] = None,
+    curve: Annotated[str | None, _option("a=A,b=B", "Map ppm: Rs/Rair = a * ppm^b.")] = None,
+    method: Annotated[str | None, _option("M", "The estimator, as in `nosework map`.")] = None,
+    cell: Annotated[float | None, _option("METRES", "The size of the map's cells.")] = None,
+    page: Annotated[bool, typer.Option(help="Serve the live page.")] = True,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Of the page.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Of the page; 0 picks one.")] = 0,
+) -> None:
+    """Command robots, log all that they say, and map it live.
+
+    Example: nosework run sim://room --mission survey --out runs/first
+    """
+    from nosework.field import typed
+    from nosework.field.live import Console, run_live
+    from nosework.field.options import RunOptions
+    from nosework.fusion.gas import Curve, Lag
+    from nosework.model.plan import Plan
+    from nosework.program.library import load_program
+
+    given: dict[str, Any] = {
+        "missions": tuple(name.strip().lower() for name in mission.split(",")),
+        "plan": plan and Plan.read(plan),
+        "robots": tuple(robot or ()),
+        "starts": tuple(typed.pose("--start", text) for text in start or ()),
+        "pose_sources": tuple(pose or ()),
+        "waypoints": waypoints and typed.waypoints(waypoints),
+        "program": program and load_program(program),
+        "leaks": source and (typed.point("--source", source),),
+        "nostril": nostril and typed.point("--nostril", nostril),
+        "anemometers": tuple(anemometer or ()),
+        "anemometer_mount": typed.mount("--anemometer-mount", anemometer_mount),
+        "talker": talker,
+        "lag": lag and Lag.parse(lag),
+        "curve": curve and Curve.parse(curve),
+        "method": method,
+    }
+    sizes = {"seconds": seconds, "spacing": spacing, "speed": speed, "radius": radius, "cell": cell}
+    chosen = {name: value for name, value in given.items() if value}
+    chosen |= {name: value for name, value in sizes.items() if value is not None}
+    console = Console((host, port) if page else None, wait)
+    troubles = run_live(links, RunOptions(**chosen), out, console)
+    for trouble in troubles:
+        print(trouble, file=sys.stderr)
+
+    from nosework.field.results import describe, write_run_results
+
+    print(describe(out, write_run_results(out)))
+    raise typer.Exit(1 if troubles else 0)

@@ -1,0 +1,63 @@
+"""Lines of text from the host's own instruments: anemometers, and the user's localisation."""
+
+import os
+import queue
+import re
+import threading
+from contextlib import suppress
+from typing import Protocol
+
+from nosework.link.port import open_port
+
+NMEA_BAUD = 4800
+LONGEST_LINE = 400
+
+
+class Stream(Protocol):
+    def read(self) -> bytes: ...
+    def close(self) -> None: ...
+
+
+class StandardInput:
+    def __init__(self) -> None:
+        self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=self._pump, daemon=True).start()
+
+    def read(self) -> bytes:
+        return b"".join(self._chunks.get() for _ in range(self._chunks.qsize()))
+
+    def close(self) -> None:
+        pass
+
+    def _pump(self) -> None:
+        with suppress(OSError):
+            while chunk := os.read(0, 4096):
+                self._chunks.put(chunk)
+
+
+class Lines:
+    """From a serial port or pyserial URL, or from standard input if the source is `-`."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.heard = self.understood = 0
+        self._stream: Stream = StandardInput() if source == "-" else open_port(source, NMEA_BAUD)
+        self._partial = b""
+
+    def read(self) -> list[str]:
+        data = self._stream.read()
+        self.heard += len(data)
+        *lines, partial = re.split(rb"[\r\n]+", self._partial + data)
+        self._partial = partial[: LONGEST_LINE + 1]
+        return [line.decode("latin-1") for line in lines if 0 < len(line) <= LONGEST_LINE]
+
+    def complaint(self, expected: str) -> str:
+        """Why nothing useful has come, if nothing has."""
+        if self.understood:
+            return ""
+        if self.heard:
+            return f"{self.source} sends no {expected}. Check its format, and its ?baud= rate."
+        return f"{self.source} is silent. Check its cable and its power."
+
+    def close(self) -> None:
+        self._stream.close()
