@@ -114,6 +114,7 @@ def test_any_numbers_survive_any_dialect(
         ("time", lambda t: f"{t:%Y%m%dT%H%M%S.%fZ}"),
         ("date", lambda t: f"{t:%d.%m.%Y %H:%M:%S.%f}"),
         ("time", lambda t: f"{t:%m/%d/%y %I:%M:%S.%f %p}"),
+        ("time", lambda t: f"{t:%d-%m-%Y %H:%M:%S.%f}"),
         ("time", lambda t: f"{t:%H:%M:%S.%f}"),
         ("date,time", lambda t: f"{t:%Y/%m/%d,%H:%M:%S.%f}"),
         ("header.stamp.sec,header.stamp.nanosec", lambda t: f"{t.timestamp() // 1},{t:%f}000"),

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from nosework.formats.tables.dates import parse_dates, parse_iso, past_midnight
 from nosework.formats.tables.names import Column
 from nosework.model.errors import NoseworkError
 
-DAY = 86_400
 _MISSING = r"(?i)^(|-+|—|–|\?|na|n/a|n\.a\.|nat|null|none|nil|missing|#n/a|#[a-z/0]+[!?])$"
 _CLOCK = r"\d{1,2}:\d\d"
 _DATED = re.compile(rf"{_CLOCK}|\d+[-/.]\d+[-/.]\d{{2,4}}$|^\d{{8}}T\d{{6}}")
@@ -18,11 +18,11 @@ _DATED = re.compile(rf"{_CLOCK}|\d+[-/.]\d+[-/.]\d{{2,4}}$|^\d{{8}}T\d{{6}}")
 
 def _grouped(mark: str) -> str:
     """Digits in threes, as in 1,234: a number whose mark could be of either kind."""
-    return rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+$"
+    return rf"^[-+−]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+$"
 
 
 def _decimal(mark: str) -> str:
-    return rf"^[-+]?[\d.,' ]*[{mark}]\d*([eE][-+]?\d+)?$"
+    return rf"^[-+−]?[\d.,' ]*[{mark}]\d*([eE][-+]?\d+)?$"
 
 
 class Cells:
@@ -33,9 +33,7 @@ class Cells:
     ) -> None:
         self._path, self._rows, self._numeric = path, rows, numeric
         self._stated = {"point": ".", "comma": ",", None: None}[decimal]
-        self._commas = any(
-            self._text(column).str.contains(",", literal=True).any() for column in numeric
-        )
+        self._commas = any(_holds(self._text(column), ",") for column in numeric)
         self.decimal_comma = False
 
     def labels(self, column: Column) -> np.ndarray:
@@ -45,7 +43,7 @@ class Cells:
     def numbers(self, column: Column) -> np.ndarray:
         text = original = self._text(column)
         if self._commas or self._stated == ",":
-            text = self._without_commas(column, text.str.replace("−", "-", literal=True))
+            text = self._without_commas(column, text)
         values = text.cast(pl.Float64, strict=False)
         if values.null_count() > text.null_count():
             text = text.str.replace("−", "-", literal=True).str.normalize("NFKC")
@@ -64,6 +62,8 @@ class Cells:
     def dates(self, column: Column, day: Column | None = None) -> np.ndarray:
         """Seconds since 1970, taking UTC where no zone is given; since midnight with no date."""
         text = self._text(column)
+        if (iso := parse_iso(text)) is not None:
+            return iso
         text = text.set(text.str.contains(_MISSING), None)
         # A spreadsheet keeps a time of day as a moment of its day zero.
         text = text.str.replace(r"^1899-12-3[01] ", "")
@@ -90,7 +90,7 @@ class Cells:
                 )
         if undated:
             seconds, known = seconds.copy(), np.isfinite(seconds)
-            seconds[known] = _past_midnight(seconds[known])
+            seconds[known] = past_midnight(seconds[known])
         return seconds
 
     def _text(self, column: Column) -> pl.Series:
@@ -98,8 +98,7 @@ class Cells:
 
     def _without_commas(self, column: Column, text: pl.Series) -> pl.Series:
         marks = {self._stated} if self._stated else _decimal_marks(text)
-        doubtful = text.str.contains(_grouped(".,"))
-        if len(marks) != 1 and doubtful.any():
+        if len(marks) != 1 and (doubtful := text.str.contains(_grouped(".,"))).any():
             # A mark is decimal if it is so in another column. Else it may part thousands.
             others = set().union(*(_decimal_marks(self._text(other)) for other in self._numeric))
             marks |= {mark for mark in ".," if text.str.contains(_grouped(mark)).any()}
@@ -109,8 +108,10 @@ class Cells:
         mark = "," if "," in marks else "."
         other = "." if mark == "," else ","
         self.decimal_comma |= mark == ","
-        thousands = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}([{other}]\d{{3}})+([{mark}]\d*)?$")
-        text = text.str.replace_all(f"[{other}]", "").zip_with(thousands.fill_null(False), text)
+        if _holds(text, other):
+            thousands = rf"^[-+−]?[1-9]\d{{0,2}}([{other}]\d{{3}})+([{mark}]\d*)?$"
+            parted = text.str.contains(thousands).fill_null(False)
+            text = text.str.replace_all(f"[{other}]", "").zip_with(parted, text)
         return text.str.replace(",", ".", literal=True) if mark == "," else text
 
     def _refuse(self, column: Column, wrong: pl.Series, cause: str, remedy: str) -> None:
@@ -124,44 +125,16 @@ class Cells:
 
 def _decimal_marks(text: pl.Series) -> set[str]:
     """The marks that some cell of a column can only mean as a decimal one."""
+
+    def proves(cells: pl.Series, mark: str) -> bool:
+        return (cells.str.contains(_decimal(mark)) & ~cells.str.contains(_grouped(mark))).any()
+
     return {
         mark
         for mark in ".,"
-        if (text.str.contains(_decimal(mark)) & ~text.str.contains(_grouped(mark))).any()
+        if _holds(text, mark) and (proves(text.head(100), mark) or proves(text, mark))
     }
 
 
-def _past_midnight(seconds: np.ndarray) -> np.ndarray:
-    """Times of day, in any order, on a clock that starts after their longest pause."""
-    ordered = np.sort(seconds)
-    pauses = np.diff(ordered, prepend=ordered[-1:] - DAY)
-    return seconds + DAY * (seconds < ordered[pauses.argmax()]) if len(seconds) else seconds
-
-
-def parse_dates(text: pl.Series) -> list[pl.Series]:
-    """Seconds since 1970, null where a text is no date: one series for each order of the date."""
-    iso = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False, time_unit="us")
-    if iso.null_count() == text.null_count():
-        return [iso.dt.epoch("us") / 1e6]
-    text = text.str.replace(r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)", "$1-$2-$3 $4:$5:")
-    parts = text.str.extract_groups(
-        r"(?i)^(?<a>\d{1,4})[-/.](?<b>\d{1,2})[-/.](?<c>\d{1,4})"
-        r"(?:[T_, ]+(?<h>\d{1,2}):(?<m>[0-5]\d)(?::(?<s>[0-6]\d(?:[.,]\d+)?))?)? ?(?<half>[ap]m)?"
-        r" ?(?:Z|UTC|GMT)?(?:(?<sign>[-+])(?<zone_h>\d\d):?(?<zone_m>\d\d)?)?$"
-    ).struct.unnest()
-
-    def number(name: str) -> pl.Expr:
-        return pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
-
-    afternoon = pl.col("half").str.to_lowercase() == "pm"
-    hour = (number("h") % 12 + 12 * afternoon).fill_null(number("h"))
-    zone = (number("zone_h") * 60 + number("zone_m")) * (1 - 2 * pl.col("sign").eq_missing("-"))
-    seconds = (hour * 60 + number("m") - zone) * 60 + number("s")
-    orders = ["abc"] if (parts["a"].str.len_chars() == 4).any() else ["cba", "cab"]
-    readings = []
-    for year, month, day in map(tuple, orders):
-        full_year = pl.col(year).str.replace(r"^(\d\d)$", "20$1")
-        date = pl.concat_str(full_year, month, day, separator="-")
-        midnight = date.str.to_date("%Y-%m-%d", strict=False).dt.epoch("s")
-        readings.append(parts.select(midnight + seconds).to_series())
-    return readings
+def _holds(text: pl.Series, mark: str) -> bool:
+    return text.str.contains(mark, literal=True).any()

@@ -33,7 +33,7 @@ def open_delimited(path: Path, named: Collection[str]) -> Table:
     limits.check_table(path, 0, len(header.names))
     # A logger that loses power leaves zeros where its last block should be.
     body = b"".join(data.split(b"\n", header.data_row)[header.data_row :]).rstrip(b"\0")
-    if separator == " ":
+    if separator == " " and re.search(rb"\t|  |\n |^ ", body):
         body = b"\n".join(b" ".join(line.split()) for line in body.split(b"\n"))
     width = len(header.names)
 
