@@ -22,8 +22,9 @@ class RealTimeLink(Link):
 
     def receive(self) -> list[Frame]:
         behind = time.monotonic() - self._epoch - self.rig.now
-        self._epoch += max(behind - _LONGEST_CATCH_UP_S, 0)
-        for _ in range(int(min(behind, _LONGEST_CATCH_UP_S) / TICK)):
+        due = min(max(behind, 0), _LONGEST_CATCH_UP_S)  # it is ahead if others have ticked it
+        self._epoch += behind - due
+        for _ in range(int(due / TICK)):
             self.rig.tick()
         return self.rig.link.receive()
 

@@ -12,6 +12,8 @@ from nosework.model.faults import faults_in
 from nosework.model.frames import Frame
 from nosework.program.compiler import compile_program
 from nosework.program.library import load_program
+from nosework.program.notation import parse_program
+from nosework.program.primitives import ACTIONS
 from nosework.rigs.base import TICK, Rig
 from nosework.rigs.board import Board
 from nosework.rigs.simulated import SimulatedRig
@@ -129,7 +131,10 @@ class Bench:
 
     def load(self, program: str | PathLike[str], **settings: float) -> None:
         """Load a built-in program, a file or a tree's text, and any settings of the board's."""
-        self.do(self.robot.load_program(compile_program(load_program(program)), settings))
+        # A tree of one action has no brackets to tell it from a file's name.
+        is_text = isinstance(program, str) and program.strip().split("\n")[-1] in ACTIONS
+        parsed = parse_program(str(program)) if is_text else load_program(program)
+        self.do(self.robot.load_program(compile_program(parsed), settings))
 
     def drive(self, speed: float, turn_rate: float = 0.0) -> None:
         """Arm the robot, and wait until its tracks are driven."""

@@ -45,27 +45,19 @@ class Controller:
             raise self._bus_off_error
         if not 0 <= identifier < 0x800 or len(data) > 8:
             raise ValueError("invalid id or data")
-        ids, free = self._slot_ids, -1
-        for slot in range(_TX_SLOTS if self._pending else 1):
+        ids, free = self._slot_ids, self._pending
+        if free == _TX_SLOTS:
+            return None
+        for slot in range(free):
             if ids[slot] == identifier and not flags & self.FLAG_UNORDERED:
                 return None
-            if free < 0 and ids[slot] < 0:
-                free = slot
-        if free < 0:
-            return None
         ids[free] = identifier
-        self._pending += 1
+        self._pending = free + 1
         held = self._slots[free]
         held[8] = len(data)
         for index in range(len(data)):
             held[index] = data[index]
         return free
-
-    def cancel_send(self, slot: int) -> bool:
-        was_pending = self._slot_ids[slot] >= 0
-        self._slot_ids[slot] = -1
-        self._pending -= was_pending
-        return was_pending
 
     def recv(self, result: list | None = None) -> list | None:
         if self._first == self._count:
@@ -79,7 +71,8 @@ class Controller:
             view = self._views[size]  # the real one resizes the caller's view, as Python cannot
         for index in range(size):
             view[index] = inputs[at + 2 + index]
-        result[0], result[1], result[2], result[3] = inputs[at], view, 0, self._errors
+        result[0], result[1] = inputs[at], view
+        result[2], result[3] = 0, self._errors
         self._errors = 0
         return result
 
@@ -88,8 +81,7 @@ class Controller:
 
     def restart(self) -> None:
         self._state = self.STATE_ACTIVE
-        for slot in range(_TX_SLOTS):
-            self.cancel_send(slot)
+        self._pending = 0
 
     def take_in(self, inputs: array) -> None:
         """Frames that the last pass left unread are lost, so the firmware must drain them."""
@@ -117,19 +109,16 @@ class Controller:
             self._state = self.STATE_PASSIVE
             return
         self._state = self.STATE_ACTIVE
-        ids, at = self._slot_ids, wires.CAN + 1
-        outputs[wires.CAN] = self._pending
-        while self._pending:
-            first = -1
-            for slot in range(_TX_SLOTS):
-                if ids[slot] >= 0 and (first < 0 or ids[slot] < ids[first]):
-                    first = slot
-            held = self._slots[first]
-            outputs[at], outputs[at + 1] = ids[first], held[8]
+        ids, pending = self._slot_ids, self._pending
+        outputs[wires.CAN], self._pending = pending, 0
+        for slot in range(pending):
+            identifier, held, at = ids[slot], self._slots[slot], wires.CAN + 1
+            for other in range(pending):
+                if ids[other] < identifier or (ids[other] == identifier and other < slot):
+                    at += wires.FRAME_WORDS
+            outputs[at], outputs[at + 1] = identifier, held[8]
             for index in range(held[8]):
                 outputs[at + 2 + index] = held[index]
-            at += wires.FRAME_WORDS
-            self.cancel_send(first)
 
 
 class _Ring:

@@ -59,7 +59,17 @@ class Board:
         machine.reset = self._reset
         sys.modules.update(machine=machine, time=self, random=self)
         self._wait()
-        self.flash = Flash(setup["flash"], self._inputs, self._lose_power)
+
+    def mount(self, setup: dict) -> None:
+        flash = Flash(setup["flash"], self._inputs, self._lose_power)
+        if setup["format"]:
+            vfs.VfsLfs2.mkfs(flash)
+        if setup["console"]:
+            vfs.umount("/")  # What is typed at the console must not reach this computer's files.
+            sys.path[:] = [""]
+        point = "/" if setup["console"] else "/flash"
+        vfs.mount(vfs.VfsLfs2(flash), point)
+        os.chdir(point)
 
     def ticks_ms(self) -> int:
         return self._ticks_ms
@@ -118,35 +128,24 @@ class Board:
         sys.exit()
 
 
-def _mount(flash: Flash, setup: dict) -> None:
-    if setup["format"]:
-        vfs.VfsLfs2.mkfs(flash)
-    if setup["console"]:
-        vfs.umount("/")  # What is typed at the console must not reach this computer's files.
-        sys.path[:] = [""]
-    point = "/" if setup["console"] else "/flash"
-    vfs.mount(vfs.VfsLfs2(flash), point)
-    os.chdir(point)
-    if setup["files"]:
+def _store(files: dict) -> None:
+    if files:
         os.mkdir("nosework")
-    for name, text in setup["files"].items():
+    for name, text in files.items():
         with open("nosework/" + name, "wb") as file:
             file.write(bytes.fromhex(text))
 
 
-def _run_firmware(setup: dict) -> None:
-    from nosework_firmware import boot
-
-    boot.main(BoardFile(setup["pins"]), setup["firmware_hash"])
-
-
-def run(text: str, source: object = None, sink: object = None) -> None:
+def run(text: str) -> None:
     setup = json.loads(text)
-    source = source or open(setup["source"], "rb")
-    board = Board(setup, source, sink or open(setup["sink"], "wb"))
-    _mount(board.flash, setup)
+    board = Board(setup, open(setup["source"], "rb"), open(setup["sink"], "wb"))
+    if setup["flash"]:
+        board.mount(setup)
+    _store(setup["files"])
     if not setup["console"]:
-        _run_firmware(setup)
+        from nosework_firmware import boot
+
+        boot.main(BoardFile(setup["pins"]), setup["firmware_hash"])
     elif setup["run_main"] and "main.py" in os.listdir():
         try:
             __import__("main")

@@ -1,0 +1,50 @@
+"""The guided calibration, with a script in the place of the person at the bench."""
+
+from dataclasses import replace
+
+import pytest
+
+from nosework.calibration.conversation import Conversation
+from nosework.calibration.stages import calibrate
+from nosework.model.errors import NoseworkError
+from nosework.world.library import load_world
+
+ODOURS = {"left": (0.8, 0.1), "right": (0.1, 0.8), "both": (1, 1)}
+GAINS = (0.7, 0.8, 0.7, 1.3, 1.3, 1.2)
+
+
+class Person:
+    def __init__(self, rig):
+        self.rig = rig
+
+    def tell(self, text):
+        pass
+
+    def prepare(self, cue, text):
+        self.rig.expose(*ODOURS.get(cue, (0, 0)))
+
+
+def calibrate_nose(rig, path):
+    conversation = Conversation(rig.link, rig.robot, lambda: rig.rig.tick() or rig.now)
+    return calibrate(conversation, Person(rig), path, ["nose"])
+
+
+def test_sensors_30_percent_apart_agree_after_calibration_and_the_robot_tracks(make_rig, tmp_path):
+    paper = load_world("paper")
+    nose = replace(paper.nose, gains=GAINS, noise=0.005, rise_s=1, fall_s=2)
+    rig = make_rig(replace(paper, nose=nose), start=(0.0, 2.0, 0.0), calibrated=False)
+    found = calibrate_nose(rig, tmp_path / "robot.json")
+    ratios = [ours / true for ours, true in zip(found.gains, GAINS, strict=True)]
+    assert max(ratios) / min(ratios) < 1.02
+
+    rig.world.forced_gas = None
+    rig.load("gp1")
+    rig.do(rig.robot.track())
+    rig.until(lambda: rig.world.arrived, within=200)
+
+
+def test_calibration_finds_swapped_nostrils(make_rig, tmp_path):
+    rig = make_rig(calibrated=False)
+    rig.faults.swap_nostrils()
+    with pytest.raises(NoseworkError, match=r"swapped|exchanged"):
+        calibrate_nose(rig, tmp_path / "robot.json")

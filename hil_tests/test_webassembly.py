@@ -1,0 +1,84 @@
+"""On 32 bits an integer past 2**30 allocates, which the 64-bit unix port can never show."""
+
+import json
+import os
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from nosework.model.board_file import BOARD_PACKAGES, package_folder
+from nosework.program.primitives import ACTIONS
+from nosework.rigs.body import Chassis
+from nosework.rigs.interpreter import MicroPython
+from nosework.rigs.simulated import SimulatedRig
+from nosework.testing.bench import Bench
+from nosework.world.library import load_world
+from nosework.world.simulation import Simulation
+
+EVERY_PRIMITIVE = f"""
+step_time = 0.2
+step_length = 0.3
+max_turn = 180
+full_turn_at = 1.9
+progn({", ".join(ACTIONS)},
+  if(ifRose(Move, Veer), ifOdor(ifLost(Move, Veer), ifBumped(Move, Veer))))
+"""
+# The fastest and widest robot, and the highest gains, that a calibration allows.
+EXTREME = Chassis(top_speed=2, track_width=0.5, metres_per_tick=0.02, gyro_bias=0.4)
+
+
+class WebAssembly(MicroPython):
+    def _launch(self, setup):
+        folders = [*map(package_folder, BOARD_PACKAGES), package_folder("nosework.rigs.onboard")]
+        script = Path(__file__).with_name("webassembly.mjs")
+        return subprocess.Popen(
+            ["node", script, os.environ["NOSEWORK_WASM"], json.dumps(setup), *folders],
+            pass_fds=(setup["source"], setup["sink"]),
+            stdout=self._printed,
+            stderr=subprocess.STDOUT,
+        )
+
+
+def hard_run(interpreter, layout):
+    """Every frame that the robot sends."""
+    world = load_world("plume")
+    simulation = Simulation(world, start=(0.0, 0.0, 0.0))
+    with SimulatedRig(simulation, interpreter, chassis=EXTREME, **layout) as simulated:
+        rig = Bench(simulated, [1], 0)
+        gains = (15,) * 6
+        rig.do(rig.robot.load_calibration(replace(simulated.calibration, gains=gains)))
+        rig.load(EVERY_PRIMITIVE, speed_limit=2, turn_limit=10, seed=2**30 - 1)
+        for board in simulated.boards:
+            board.heap_locked = True
+        rig.do(rig.robot.track())
+        for odour in ((1e3, 0), (0, 1e3), (1e3, 1e3)):
+            rig.expose(*odour)
+            rig.advance(5)
+        decisions = {decision["action"] for decision in rig.heard("decision")}
+        assert len(decisions) == len(ACTIONS), rig.fault_names
+
+        rig.do(rig.robot.survey())
+        for velocity in ((32, 32), (-32, 32), (-32, 0), (0, -32)):
+            rig.robot.drive(*velocity)
+            rig.advance(0.4)
+            rig.board.stall(0.22)
+            rig.advance(0.4)
+        for sensor in range(6):
+            rig.faults.add_noise(sensor, 1e5)
+        rig.faults.sag_battery(18)
+        rig.advance(3)
+        rig.do(rig.robot.stop())
+        return [frames for _, sent, frames in rig.traffic if not sent]
+
+
+@pytest.mark.needs("lock_step")
+@pytest.mark.parametrize(
+    "layout", [{"transport": "can"}, {"transport": "serial", "board": "pico2"}], ids=str
+)
+def test_extreme_values_allocate_nothing_on_32_bits_and_give_the_same_frames(layout):
+    if not os.environ.get("NOSEWORK_WASM"):
+        lack = pytest.fail if os.environ.get("CI") else pytest.skip
+        lack("NOSEWORK_WASM does not name where npm installed MicroPython's WebAssembly build")
+    assert hard_run(WebAssembly, layout) == hard_run("cpython", layout)
