@@ -6,7 +6,6 @@ from nosework_firmware.injection import InjectedDevices
 from nosework_firmware.node import Node
 from nosework_firmware.records import Records
 from nosework_firmware.robot import Robot
-from nosework_firmware.roles import Gateway, ImuNode
 from nosework_firmware.safety import Permit
 from nosework_firmware.telemetry import Telemetry
 from nosework_protocol import codec, transfer
@@ -20,6 +19,8 @@ _NUMBERED = (codec.ARM, codec.MODE, codec.PULSE, codec.TEST_MODE, codec.BEGIN, c
 def create(devices: Devices) -> Node:
     if devices.node == codec.NODE_NOSE:
         return NoseNode(devices)
+    from nosework_firmware.roles import Gateway, ImuNode  # which would only take up a nose's heap
+
     return ImuNode(devices) if devices.node == codec.NODE_IMU else Gateway(devices)
 
 

@@ -9,6 +9,7 @@ from nosework_firmware.boards import wiring
 from nosework_firmware.store import Folder
 
 _STEP_MS = 5
+_STEPS_TO_PROVE_ITSELF = 2000
 
 
 def main(pins: object, firmware_hash: int = 0, root: str = "nosework") -> None:
@@ -19,10 +20,12 @@ def main(pins: object, firmware_hash: int = 0, root: str = "nosework") -> None:
         return
     gc.collect()
     node = wiring.build(pins, root, firmware_hash)
+    unproven = _STEPS_TO_PROVE_ITSELF if node.board.crashed else 0
     try:
         while True:
             started = time.ticks_ms()
             node.step(started & 0x3FFFFFFF)  # type: ignore[operator]
+            unproven = max(0, unproven - 1)
             time.sleep_ms(max(0, _STEP_MS - time.ticks_diff(time.ticks_ms(), started)))
     except Exception as error:
         node.halt()
@@ -30,6 +33,7 @@ def main(pins: object, firmware_hash: int = 0, root: str = "nosework") -> None:
         sys.print_exception(error, trace)
         storage.write("crash.txt", trace.getvalue().encode())
         assert isinstance(node.board, wiring.Board)
-        node.board.restart(wiring.CRASHED)
+        # A board that crashed at every boot could never be flashed again.
+        node.board.restart(wiring.MAINTENANCE if unproven else wiring.CRASHED)
     finally:
         node.halt()

@@ -86,8 +86,10 @@ class Telemetry:
 
     def _send_readings(self) -> None:
         node, robot = self._node, self._robot
-        packet, now, odometer, nose = node.packet, node.now_ms, robot.odometer, robot.nose
-        heading = (odometer.heading >> 8) * 1024 // (FULL_TURN >> 14)
+        # MicroPython builds a tuple to assign more than three names at once.
+        packet, now = node.packet, node.now_ms
+        odometer, nose = robot.odometer, robot.nose
+        heading = odometer.heading * 16 // ((FULL_TURN >> 12) + 1)
         x, y = (odometer.x + 2500) // 5000, (odometer.y + 2500) // 5000
         node.send(codec.pack_pose(packet, x, y, heading, now))
         valid = not nose.warm_in_ms and not nose.faults & codec.FAULT_NOSTRIL

@@ -179,3 +179,10 @@ def test_a_gateway_makes_no_heartbeats_and_keeps_the_gyro_off_the_radio(three_no
     bench.cut()
     bench.run(0.52)
     assert bench.is_off and codec.IMU not in kinds
+
+
+def test_a_robot_with_its_own_gyro_ignores_one_on_the_bus(bench):
+    bench.body.gyro_sign = 0
+    bench.each_step.append(lambda: bench.link.incoming.append(TABLE["imu"].encode(1, gyro=0)))
+    bench.run(0.5)
+    assert bench.faults == {"imu"}

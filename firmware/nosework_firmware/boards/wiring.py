@@ -9,7 +9,6 @@ from machine import Pin
 from nosework_firmware import app
 from nosework_firmware.devices import NO_READING, SILENT, Devices
 from nosework_firmware.drivers.adc import AdcGas, read_settled
-from nosework_firmware.drivers.ads1115 import Ads1115Gas
 from nosework_firmware.drivers.inputs import ByteReader, Switch, Tachometer
 from nosework_firmware.drivers.mpu6050 import Mpu6050
 from nosework_firmware.drivers.outputs import Fan, HBridge
@@ -39,6 +38,20 @@ def _i2c(number: int, *pins: int) -> machine.I2C:
     return machine.I2C(number, freq=400_000, **placed)
 
 
+def _check(named: "Any") -> None:
+    """A mistake that is found now leaves the board at its REPL, where it can be flashed again."""
+    if not 1 <= (named("ROBOT") or 1) <= 7:
+        raise ValueError("ROBOT must be from 1 to 7")
+    if (named("ROLE") or "nose") not in _ROLES:
+        raise ValueError("ROLE must be nose, imu or gateway")
+    if not named("I2C") and (named("ADS1115") or isinstance(named("IMU"), int)):
+        raise ValueError("IMU and ADS1115 need I2C")
+    for name in ("GAS", "ADS1115", "FANS", "TRACKS", "ENCODERS", "TACHOMETERS", "BATTERY"):
+        size = 6 if name == "GAS" else 2
+        if named(name) and len(named(name)) != size:
+            raise ValueError(f"{name} must have {size} entries")
+
+
 class Board(Devices):
     def __init__(self, pins: object, storage: Folder) -> None:
         def named(name: str) -> "Any":
@@ -48,9 +61,8 @@ class Board(Devices):
         # Outputs first, so that they are off even if the rest fails.
         self._tracks = [HBridge(*pair) for pair in named("TRACKS") or ()]
         self._fans = [Fan(pin) for pin in named("FANS") or ()]
+        _check(named)
         self.robot = named("ROBOT") or 1
-        if not 1 <= self.robot <= 7:
-            raise ValueError("ROBOT must be from 1 to 7")
         self.node = _ROLES[named("ROLE") or "nose"]
         self._watchdog: machine.WDT | None = None
         self._wire_sensors(named)
@@ -59,8 +71,10 @@ class Board(Devices):
 
     def _wire_sensors(self, named: "Any") -> None:
         i2c: Any = _i2c(*named("I2C")) if named("I2C") else None
-        self._gas: AdcGas | Ads1115Gas | None = None
+        self._gas: Any = None
         if named("ADS1115"):
+            from nosework_firmware.drivers.ads1115 import Ads1115Gas
+
             self._gas = Ads1115Gas(i2c, named("ADS1115"))
         elif named("GAS"):
             self._gas = AdcGas([machine.ADC(Pin(pin)) for pin in named("GAS")])

@@ -1,5 +1,7 @@
 """A link over `machine.CAN`, with the queue and the recovery that it leaves to its user."""
 
+from array import array
+
 from machine import CAN
 
 from nosework_firmware.links import Link
@@ -8,6 +10,8 @@ from nosework_protocol.framing import Packet
 BIT_RATE = 500_000
 _QUEUE_SIZE = 32
 _TELEMETRY_ROOM = 20
+# A Teensy that listens, such as the gateway, holds only six frames between two of its steps.
+_FRAMES_A_FLUSH = 4
 # With no other node to acknowledge it, a frame waits for ever. After this long it is stale.
 _STUCK_MS = 250
 
@@ -17,9 +21,12 @@ class CanLink(Link):
 
     def __init__(self, can: CAN, filters: "tuple[tuple[int, int, int], ...] | None") -> None:
         self._can = can
+        self.went_bus_off = False
         can.set_filters(filters)
         self._result: list = [0, memoryview(bytearray(8)), 0, 0]
-        self._queue = [Packet() for _ in range(_QUEUE_SIZE)]
+        self._ids = array("H", bytes(2 * _QUEUE_SIZE))
+        self._sizes = bytearray(_QUEUE_SIZE)
+        self._payloads = bytearray(8 * _QUEUE_SIZE)
         self._first = self._queued = self._stuck_ms = self._errors = 0
         # `send` takes its length from the buffer, and slicing one would allocate.
         self._data = bytearray(8)
@@ -42,10 +49,10 @@ class CanLink(Link):
 
     def send(self, packet: Packet, urgent: bool) -> None:
         if self._queued < (_QUEUE_SIZE if urgent else _TELEMETRY_ROOM):
-            slot = self._queue[(self._first + self._queued) % _QUEUE_SIZE]
-            slot.id, slot.size = packet.id, packet.size
+            slot = (self._first + self._queued) % _QUEUE_SIZE
+            self._ids[slot], self._sizes[slot] = packet.id, packet.size
             for index in range(packet.size):
-                slot.data[index] = packet.data[index]
+                self._payloads[8 * slot + index] = packet.data[index]
             self._queued += 1
 
     def flush(self, elapsed_ms: int) -> None:
@@ -60,12 +67,12 @@ class CanLink(Link):
                 self._queued = self._stuck_ms = 0
 
     def _send_queued(self) -> None:
-        while self._queued:
-            slot = self._queue[self._first]
-            for index in range(slot.size):
-                self._data[index] = slot.data[index]
+        for _ in range(min(self._queued, _FRAMES_A_FLUSH)):
+            slot = self._first
+            for index in range(self._sizes[slot]):
+                self._data[index] = self._payloads[8 * slot + index]
             try:
-                if self._can.send(slot.id, self._views[slot.size]) is None:
+                if self._can.send(self._ids[slot], self._views[self._sizes[slot]]) is None:
                     return
             except OSError:  # It went bus-off since `flush` looked.
                 return

@@ -23,7 +23,7 @@ class Fan:
 
 
 class HBridge:
-    """A bridge with two inputs, such as the DRV8871: both low coasts, and both high brakes.
+    """A bridge with two inputs, such as the DRV8833: both low coasts, and both high brakes.
 
     It alternates between driving and braking, which keeps speed nearly proportional to duty.
     """

@@ -78,9 +78,9 @@ def describe_calibration(calibration: Calibration) -> Iterator[tuple[str, str]]:
     yield "offsets", "".join(f"{offset:9.0f}" for offset in c.offsets)
     yield "gains", "".join(f"{gain:9.3f}" if gain else f"{'out':>9}" for gain in c.gains)
     if c.rise_s:
-        lag = f"rises in {c.rise_s:g} s, decays in {c.decay_s:g} s, purges in {c.purge_s:g} s"
-        yield "nose", lag
-        yield "noise", f"{c.noise:g} counts a sensor, so a threshold of {c.threshold:g} or more"
+        lags = {"rises": c.rise_s, "decays": c.decay_s, "purges": c.purge_s}
+        yield "nose", ", ".join(f"{verb} in {lag:g} s" for verb, lag in lags.items() if lag)
+        yield "noise", f"{c.noise:.0f} counts a sensor; least threshold {c.threshold:g}"
     else:
         yield "nose", "not measured yet"
     inverted = ", upside down" if c.gyro_sign < 0 else ""

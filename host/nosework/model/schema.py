@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -62,6 +62,18 @@ class Message:
         return struct.Struct("<" + "".join(field.code for field in self.fields))
 
     @cached_property
+    def _named(self) -> Callable[..., dict[str, Any]]:
+        """Scales raw fields into a dict. Written out like this, it is twice as quick as a loop.
+
+        Only numbers of ours go into the source, so a table from a file cannot put code there.
+        """
+        places = range(len(self.fields))
+        scope: dict[str, Any] = {f"name{at}": self.fields[at].name for at in places}
+        scope |= {f"scale{at}": self.fields[at].scale for at in places}
+        items = ", ".join(f"name{at}: raw[{at}] * scale{at}" for at in places)
+        return eval(f"lambda raw: {{{items}}}", scope)
+
+    @cached_property
     def size(self) -> int:
         return self._layout.size
 
@@ -83,8 +95,7 @@ class Message:
 
     def decode(self, data: bytes) -> dict[str, Any]:
         """Values in the fields' units, from exactly `size` bytes."""
-        pairs = zip(self.fields, self._layout.unpack(data), strict=True)
-        return {field.name: raw * field.scale for field, raw in pairs}
+        return self._named(self._layout.unpack(data))
 
     def decode_many(self, data: np.ndarray) -> dict[str, np.ndarray]:
         """One column for each field, from uint8 rows of at least `size` bytes."""

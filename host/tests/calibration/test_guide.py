@@ -76,7 +76,7 @@ def test_a_nose_calibration_finds_the_true_constants_and_a_zero_renews_only_offs
         assert Calibration.read(tmp_path / "robot.previous.json") == found
         report = status.gather(robot, 0)
         assert report["counts"][2] == pytest.approx(12500, abs=200)
-        assert "rises in 3" in status.as_text(status.describe(report))
+        assert f"rises in {found.rise_s:g} s" in status.as_text(status.describe(report))
 
 
 @pytest.mark.parametrize("board", ["teensy41", "pico2"])
