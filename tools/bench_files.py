@@ -1,6 +1,6 @@
 """Time the readers, the whole `nosework map` process, and a reading's way to the live page.
 
-Usage: python tools/bench_files.py [readers] [map] [page]. `map` takes its corridor from
+Usage: python tools/bench_files.py [readers] [bag] [map] [page]. `map` takes its corridor from
 NOSEWORK_DATA, and `page` needs chromium.
 """
 
@@ -14,12 +14,16 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 from PIL import Image
+from rosbags.highlevel import AnyReader
+from rosbags.rosbag2 import StoragePlugin, Writer
 
 from nosework import Samples
+from nosework.formats.bags.olfaction import usual_types
 
 NOSEWORK = [sys.executable, "-c", "from nosework.cli import main; main()"]
 ROWS = 1_000_000
@@ -68,6 +72,56 @@ def readers(folder: Path) -> None:
             bare = best_of(lambda: np.loadtxt(path, delimiter=",", skiprows=1))
             line += f"   numpy: genfromtxt {peer:.2f} s, loadtxt {bare:.2f} s"
         print(line)
+
+
+def bag(folder: Path) -> None:
+    """An hour of odometry and tf at 50 Hz and gas at 10 Hz, beside decoding it all with rosbags."""
+    store, path = usual_types(), folder / "bag"
+
+    def make(kind: str, *fields: object) -> Any:
+        return store.types[kind.replace("/", "/msg/")](*fields)
+
+    with Writer(path, version=9, storage_plugin=StoragePlugin.MCAP) as writer:
+        lines = {}
+        for tick in range(1, 180_001):
+            stamp = make("builtin_interfaces/Time", tick // 50, tick % 50 * 20_000_000)
+            header, x = make("std_msgs/Header", stamp, "map"), 5 + 4 * np.sin(tick / 900)
+            turn = make("geometry_msgs/Quaternion", 0, 0, 0, 1)
+            place, still = (make("geometry_msgs/Vector3", *xyz) for xyz in ((x, 5, 0), (0, 0, 0)))
+            move = make("geometry_msgs/Transform", place, turn)
+            pose = make("geometry_msgs/Pose", place, turn)
+            messages = {
+                "/tf": make(
+                    "tf2_msgs/TFMessage",
+                    [make("geometry_msgs/TransformStamped", header, "base_link", move)],
+                ),
+                "/odom": make(
+                    "nav_msgs/Odometry",
+                    header,
+                    "base_link",
+                    make("geometry_msgs/PoseWithCovariance", pose, np.zeros(36)),
+                    make(
+                        "geometry_msgs/TwistWithCovariance",
+                        make("geometry_msgs/Twist", still, still),
+                        np.zeros(36),
+                    ),
+                ),
+            }
+            if tick % 5 == 0:
+                messages["/gas"] = make("olfaction_msgs/GasSensor", header, 0, 0, 0, x, 3, 0, 0, 0)
+            for topic, message in messages.items():
+                kind = message.__msgtype__
+                if topic not in lines:
+                    lines[topic] = writer.add_connection(topic, kind, typestore=store)
+                writer.write(lines[topic], tick * 20_000_000, store.serialize_cdr(message, kind))
+
+    def decode() -> None:
+        with AnyReader([path]) as reader:
+            for line, _, raw in reader.messages():
+                reader.deserialize(raw, line.msgtype)
+
+    ours, bare = best_of(lambda: Samples.read(path), 2), best_of(decode, 2)
+    print(f"read an hour's bag, {'396,000 messages':29}{ours:6.2f} s   rosbags alone {bare:.2f} s")
 
 
 def whole_map(folder: Path) -> None:
@@ -124,7 +178,7 @@ def page(folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {"readers": readers, "map": whole_map, "page": page}
+    parts = {"readers": readers, "bag": bag, "map": whole_map, "page": page}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

@@ -52,7 +52,9 @@ class SurveyOptions:
     wind_v: Annotated[str | None, _column("wind along y")] = None
     wind_speed: Annotated[str | None, _column("wind speed")] = None
     wind_direction: Annotated[str | None, _column("wind direction")] = None
-    wind: Annotated[str | None, _option("TOPIC", "A bag's anemometer, or none.")] = None
+    wind: Annotated[str | None, _option("TOPIC", "A bag's anemometer; `none` leaves wind out.")] = (
+        None
+    )
     wind_convention: Annotated[
         str | None,
         _option(

@@ -1,7 +1,7 @@
 """A survey from whichever files the user has: tables, run logs and ROS bags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,6 +40,7 @@ def read_survey(paths: Sequence[Path], options: ReadOptions, plan: Plan | None =
             raise NoseworkError(f"{path}: no such file. Check the path.")
     paths = list({path.resolve(): path for path in paths}.values())
     kinds = [_kind(path) for path in paths]
+    _check_options(options, kinds)
     poses = None
     # A bag takes its poses from a topic, too.
     if options.poses and ("bag" not in kinds or Path(options.poses).is_file()):
@@ -87,6 +88,24 @@ def _kind(path: Path) -> str:
 
         return "log" if is_run_log(path) else "bag"
     return "bag" if suffix in (".bag", ".db3") else "table"
+
+
+def _check_options(options: ReadOptions, kinds: Sequence[str]) -> None:
+    """An option that nothing would use is refused, lest the user think that it had worked."""
+    for name in (each.name for each in fields(options)):
+        given = getattr(options, name)
+        if not given or name in ("poses", "curve", "lag", "background", "start", "end"):
+            continue
+        if name in ("frame", "map_topic") or (name == "wind" and given != "none"):
+            fits, what = "bag" in kinds, "ROS bags"
+        elif name in ("time", "x", "y", "yaw", "decimal", "sheet"):
+            fits, what = "table" in kinds or bool(options.poses), "tables"
+        else:
+            fits = set(kinds) != {"log"} or (name == "units" and bool(options.poses))
+            what = "tables and ROS bags"
+        if not fits:
+            option = "--unit" if name == "units" else f"--{name.replace('_', '-')}"
+            raise NoseworkError(f"{option} is for {what}, and no input is one. Leave it out.")
 
 
 def _read_tables(

@@ -3,7 +3,7 @@
 import math
 import warnings
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -63,10 +63,7 @@ def read_plan(path: Path, resolution: float | None = None) -> Plan:
     if not isinstance(origin, list) or len(origin) != 3:
         raise NoseworkError(f"{path}: the origin needs three numbers. Write it as [x, y, yaw].")
     x, y, yaw = (_number(path, "origin", value) for value in origin)
-    image = path.parent / str(fields["image"])
-    if not image.is_file():
-        raise NoseworkError(f"{path}: its image {image} is missing. Mend the `image` line.")
-    occupancy = _read_image(image, _shading(path, fields))
+    occupancy = _read_image(_image_path(path, fields["image"]), _shading(path, fields))
     return Plan(occupancy, cell=cell, origin_x=x, origin_y=y, origin_yaw=yaw)
 
 
@@ -93,6 +90,16 @@ def write_map(path: Path, percent: np.ndarray, place: dict[str, float], **more: 
 def write_plan(plan: Plan, path: Path) -> None:
     """Write a plan as a ROS map, with occupancy to the nearest percent."""
     write_map(path, plan.occupancy * 100, plan.placement)
+
+
+def _image_path(path: Path, name: Any) -> Path:
+    if isinstance(name, str):
+        # map_saver writes the path that it was given, which is often that of another machine.
+        for image in (path.parent / name, path.parent / PureWindowsPath(name).name):
+            if image.is_file():
+                return image
+        raise NoseworkError(f"{path}: its image {name} is missing. Mend the `image` line.")
+    raise NoseworkError(f"{path}: `image` is no file name. Write it like image: map.pgm.")
 
 
 def _read_fields(path: Path) -> dict[str, Any]:

@@ -87,12 +87,20 @@ def epoch_unit(times: np.ndarray) -> str:
     return next((u for u in ("ns", "us", "ms") if largest * TIME[u] > 1e8), "s")
 
 
-def angle_unit(angles: np.ndarray) -> str:
-    """Radians, unless the angles go further than a full turn."""
-    angles = angles[np.isfinite(angles)]
-    if not angles.size or abs(angles).max() <= math.tau + 0.02:
+def angle_unit(angles: np.ndarray, travel: np.ndarray | None = None) -> str:
+    """Radians, unless the angles go further than a full turn.
+
+    A robot's yaw may wind up lap by lap, so it is radians if it then follows `travel`, the steps
+    between its rows as complex numbers.
+    """
+    if np.fmax.reduce(abs(angles), initial=0) <= math.tau + 0.02:
         return "rad"
-    return "deg"
+    if travel is None:
+        return "deg"
+    rad, deg = (
+        np.nansum(travel * np.exp(-1j * ANGLE[u] * angles[1:])).real for u in ("rad", "deg")
+    )
+    return "rad" if rad > max(deg, 0.7 * np.nansum(abs(travel))) else "deg"
 
 
 def yaw_of(x: Any, y: Any, z: Any, w: Any) -> np.ndarray:

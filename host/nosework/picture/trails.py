@@ -25,8 +25,12 @@ class Trail:
     def through(cls, label: str, points: np.ndarray) -> "Trail":
         points = points[np.isfinite(points).all(axis=1)]
         points = points[np.diff(points, axis=0, prepend=np.inf).any(axis=1)]
-        joined = np.hypot(*np.diff(points, axis=0).T) <= LONGEST_STEP
-        if not joined.size or joined.mean() < 0.8:
+        steps = np.hypot(*np.diff(points, axis=0).T)
+        joined = steps <= LONGEST_STEP
+        # Sensors that take turns, such as two nostrils, step to and fro and get nowhere.
+        strides = np.hypot(*np.diff(points[::6], axis=0).T)
+        to_and_fro = len(strides) > 5 and strides.sum() < 0.3 * steps.sum()
+        if not joined.size or joined.mean() < 0.8 or to_and_fro:
             return cls(label, points[:0], _thinned(points, MOST_DOTS))
         alone = ~(np.append(joined, False) | np.append(False, joined))
         breaks = np.flatnonzero(~joined) + 1

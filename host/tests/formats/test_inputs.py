@@ -35,10 +35,10 @@ def read(*paths, **options):
     return read_survey(paths, ReadOptions(**options)).samples
 
 
-def assert_gas_is_in_place(samples, count, atol=1e-5):
+def assert_gas_is_in_place(samples, count, rtol=1e-6):
     taken = samples[np.isfinite(samples.gas)]
     assert len(taken) == count
-    np.testing.assert_allclose(taken.gas, 10 * taken.y, atol=atol)
+    np.testing.assert_allclose(taken.gas, 10 * taken.y, rtol=rtol, atol=1e-5)
 
 
 def test_gas_wind_and_poses_come_in_separate_files(table, gas, poses):
@@ -82,6 +82,18 @@ def test_a_mount_moves_readings_to_the_sensor(gas, poses):
     np.testing.assert_allclose([samples.x - 2.9, samples.y - GAS_T / 2 - 0.2], 0, atol=1e-9)
 
 
+@pytest.mark.parametrize("unit", [1, 180 / np.pi])
+def test_yaw_that_winds_up_past_a_turn_keeps_its_unit(table, unit):
+    yaw = np.arange(0, 100, 0.1)
+    path = table("laps.csv", t=yaw, x=np.sin(yaw), y=-np.cos(yaw), yaw=yaw * unit)
+    np.testing.assert_allclose(read_poses(path).yaw, yaw)
+
+
+def test_wind_can_be_left_out(table):
+    path = table("survey.csv", x=[1], y=1, gas=1, wind_speed=1, wind_direction=1)
+    assert np.isnan(read(path, wind="none").wind_u).all()
+
+
 def test_a_curve_and_a_background_give_ppm(table):
     ohms = 3000 * 25 * (5 * GAS_T + 400) ** -0.56
     path = table("survey.csv", t=GAS_T, x=3, y=GAS_T / 2, gas_ohm=ohms)
@@ -95,7 +107,7 @@ def test_lag_is_undone_for_each_robot_apart(table):
     t, robot = np.repeat(GAS_T, 2), np.tile([1, 2], len(GAS_T))
     path = table("two.csv", t=t, robot=robot, x=robot, y=robot * t / 2, gas=robot * slow.repeat(2))
     samples = read(path, lag="3")
-    assert_gas_is_in_place(samples[samples.t > 0.1], 2 * len(GAS_T) - 2, atol=0.2)
+    assert_gas_is_in_place(samples[samples.t > 0.1], 2 * len(GAS_T) - 2, rtol=0.05)
 
 
 def test_each_file_is_a_recording_and_from_counts_from_its_start(table):
@@ -128,6 +140,7 @@ def test_files_that_do_not_fit_together_say_why(table, gas, poses):
         ),
         "no column named 'stamp'": ([gas, poses], {"time": "stamp"}),
         "one unit": ([table("m.csv", x=[1], y=1, ppm=1), table("n.csv", x=[1], y=1, ppb=1)], {}),
+        "--frame is for ROS bags": ([gas, poses], {"frame": "map"}),
         "no such file": ([gas.with_name("gone.csv")], {}),
         "a folder with no run": ([gas.parent], {}),
     }

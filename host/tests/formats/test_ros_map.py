@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from nosework.formats import limits
-from nosework.formats.ros_map import read_plan
+from nosework.formats.ros_map import read_plan, write_plan
 from nosework.model.errors import NoseworkError
 
 NAN = np.nan
@@ -71,6 +71,20 @@ def test_sixteen_bit_images_span_their_own_range(tmp_path):
 def test_yaml_as_people_type_it(tmp_path):
     text = '\ufeffimage: "plan.png"\r\nresolution: 5e-2\r\norigin: ["1", 2, 0]\r\nmode: Trinary\r\n'
     assert read_plan(saved(tmp_path, [[255]], text)).cell == 0.05
+
+
+@pytest.mark.parametrize("folder", ["/home/robot/maps/", "C:\\maps\\"])
+def test_an_image_named_by_its_path_on_the_robot_is_found_beside_the_file(tmp_path, folder):
+    assert read_plan(
+        saved(tmp_path, [[0]], GOOD.replace("plan.png", folder + "plan.png"))
+    ).wall.all()
+
+
+def test_a_written_plan_reads_back(tmp_path):
+    plan = read_plan(saved(tmp_path, [[0, 30], [100, 255]], GOOD + "mode: raw"))
+    write_plan(plan, tmp_path / "copy.yaml")
+    copy = read_plan(tmp_path / "copy.yaml")
+    np.testing.assert_equal((copy.occupancy, copy.placement), (plan.occupancy, plan.placement))
 
 
 def test_a_plain_image_needs_a_resolution(tmp_path):

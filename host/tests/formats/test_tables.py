@@ -64,6 +64,7 @@ def assert_clean(samples, rows=ROWS):
         "```csv\n" + CLEAN + "```\n",
         CLEAN + "\0\0\0\0",
         "Time (s),X [m],Y / m,Concentration,Wind U,windV\n" + BODY,
+        "t,x,y,MiniRAE (ppm),wind_u,wind_v\n" + BODY,
         "elapsed_s,pos_x,position.y,CO2_ppm,u,v\n" + BODY,
         "%time,field.pose.position.x,field.pose.position.y,ppm,wind_x,wind_y\n" + BODY,
         CLEAN.replace("\n", ',"a, b\nc"\n').replace('v,"a, b\nc"', "v,note"),

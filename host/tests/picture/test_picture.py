@@ -98,6 +98,12 @@ def test_paths_are_lines_in_order_of_time_and_scattered_samples_are_dots():
     assert (len(dots.line), len(dots.dots)) == (0, 40)
 
 
+def test_sensors_that_take_turns_are_not_joined_up():
+    step = np.arange(200)
+    (trail,) = trails(Samples(t=step, x=step / 100, y=step % 2 * 0.3))
+    assert (len(trail.line), len(trail.dots)) == (0, 200)
+
+
 def test_a_long_path_is_thinned():
     (trail,) = trails(Samples(x=np.arange(200_000) / 100, y=0))
     assert len(trail.line) <= MOST_POINTS + 1

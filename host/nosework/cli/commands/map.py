@@ -77,14 +77,12 @@ def command(
 def _write(out: Path, survey: "Survey", gas_map: "GasMap", also: list[Extra]) -> dict[str, Any]:
     from nosework.picture.results import write_results
 
-    of_run: dict[str, Any] = {}
-    if len(survey.runs) == 1 and not survey.samples.recording.any():
+    of_run: dict[str, Any] = {"summary": {}}
+    if len(survey.runs) == 1 and len(survey.runs[0].samples) == len(survey.samples):
         run = survey.runs[0]
-        of_run = {
-            "paths": run.paths(),
-            "summary": run.outcome,
-            "source": run.settings.get("source"),
-        }
+        of_run = {"paths": run.paths(), "summary": run.outcome, "source": run.settings["source"]}
+    if any(run.settings["simulated"] for run in survey.runs):
+        of_run["summary"] = {"simulated": True, **of_run["summary"]}
     figures = [str(extra) for extra in also if extra in (Extra.svg, Extra.pdf)]
     summary = write_results(out, gas_map, survey.samples, figures=figures, **of_run)
     if Extra.csv in also or Extra.ros in also:

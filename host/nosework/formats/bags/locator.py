@@ -57,7 +57,8 @@ class Locator:
                 found = ", ".join(bag.of_type(POSES + TF)) or "none"
                 raise bag.error(f"{topics[0]} holds no poses. These do: {found}.")
         self._topics = {topic: PoseTopic() for topic in topics}
-        self.listeners: dict[str, list[Listener]] = {t: [p] for t, p in self._topics.items()}
+        self._heard = False
+        self.listeners: dict[str, list[Listener]] = {}
         for topic in bag.of_type(TF):
             self.listeners[topic] = [self._tree.static if "static" in topic else self._tree]
         self.notes: dict[str, None] = {}
@@ -65,8 +66,10 @@ class Locator:
     @property
     def frame(self) -> str:
         """The plan's frame: the stated one, else map or world, else the root of the poses."""
-        frames = self._tree.frames | {topic.frame for topic in self._topics.values()}
-        if usual := self._frame or next((f for f in ("map", "world") if f in frames), ""):
+        if self._frame or "map" in self._tree.frames:
+            return self._frame or "map"
+        frames = self._tree.frames | {topic.frame for topic in self._pose_topics().values()}
+        if usual := next((frame for frame in ("map", "world") if frame in frames), ""):
             return usual
         roots = {self._tree.lineage(frame)[-1] for frame in frames}
         roots = {root for root in roots if not _BASE.search(root)}
@@ -79,7 +82,10 @@ class Locator:
 
     def times(self, recorded: np.ndarray, stamps: np.ndarray) -> np.ndarray:
         """Stamps; for messages with none, the time of recording, moved onto the poses' clock."""
-        sources = [*self._tree.rows.values(), *(topic.rows for topic in self._topics.values())]
+        if (stamps > 0).all():
+            return stamps
+        topics = self._pose_topics().values()
+        sources = [*self._tree.rows.values(), *(topic.rows for topic in topics)]
         clock = np.reshape(max(sources, key=len, default=array("d")), (-1, ROW))[:, :2]
         clock = clock[clock[:, 1] > 0]
         # Simulated time, or a robot whose clock is not the recorder's.
@@ -112,6 +118,13 @@ class Locator:
         motion = motion.then(mount)
         return motion.poses(), motion.upside_down
 
+    def _pose_topics(self) -> dict[str, PoseTopic]:
+        """Read only when needed: mostly tf serves, and odometry is slow to decode."""
+        if not self._heard:
+            self._bag.play({name: [topic] for name, topic in self._topics.items()})
+            self._heard = True
+        return self._topics
+
     def _base(self, sensor: str | None) -> str | None:
         """The robot's own frame: the one that carries the sensor, or the only one that there is."""
         if sensor:
@@ -123,7 +136,7 @@ class Locator:
 
     def _from_topic(self, frame: str) -> tuple[str, Motion]:
         found = {}
-        for name, topic in self._topics.items():
+        for name, topic in self._pose_topics().items():
             into_plan = self._tree.motion(topic.frame or frame, frame)
             if into_plan and (motion := Motion.of(topic.rows)):
                 found[name] = into_plan.then(motion)

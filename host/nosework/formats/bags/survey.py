@@ -37,13 +37,23 @@ def read_bag(
         for series in (*gas, *wind):
             listeners[series.topic] = [*listeners.get(series.topic, ()), series]
         bag.play(listeners)
-    if plan and poses is None and not options.frame and not frame and "odom" in locator.frame:
-        raise bag.error(
-            f"its poses are in {locator.frame}, and nothing ties that to the plan. Record /tf with"
-            f" localisation running, or say --frame {locator.frame} if the plan is in that frame."
-        )
+        if plan and poses is None and not (options.frame or frame) and "odom" in locator.frame:
+            raise bag.error(
+                f"its poses are in {locator.frame}, and nothing ties that to the plan. Record /tf"
+                f" with localisation running, or say --frame {locator.frame} if the plan is in it."
+            )
+        return _samples(bag, gas, wind, options, locator, said), plan
 
-    parts, gas_poses = [], None
+
+def _samples(
+    bag: Bag,
+    gas: list[Series],
+    wind: list[Series],
+    options: ReadOptions,
+    locator: Locator,
+    said: list[str],
+) -> Samples:
+    path, parts, gas_poses = bag.path, [], None
     for series in gas:
         stated = options.units.get("gas")
         unit = units.gas_unit(stated) if stated else common_unit(list(series.units))
@@ -61,7 +71,7 @@ def read_bag(
     samples.notes = (
         f"{path.name}: {len(samples):,} readings; {'; '.join([*said, *locator.notes])}",
     )
-    return samples, plan
+    return samples
 
 
 def _gas_series(bag: Bag, options: ReadOptions) -> list[Series]:

@@ -19,6 +19,9 @@ _TUM_LINE = re.compile(r"\s*([-+.\deE]+[ \t]+){7}[-+.\deE]+\s*$")
 
 def open_delimited(path: Path, named: Collection[str]) -> Table:
     limits.check_file(path)
+    with path.open("rb") as file:  # in blocks, so that a refusal costs no memory
+        blocks = iter(lambda: file.read(1 << 22), b"")
+        limits.check_table(path, sum(max(map(block.count, b"\r\n")) for block in blocks), 0)
     data = path.read_bytes()
     if b"\0" in data[:1000].rstrip(b"\0"):
         raise NoseworkError(
@@ -27,7 +30,6 @@ def open_delimited(path: Path, named: Collection[str]) -> Table:
         )
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    limits.check_table(path, data.count(b"\n"), 0)
     lines = data[:HEAD_BYTES].decode("utf-8-sig", "replace").split("\n")[:HEAD_ROWS]
     separator, header = _layout(path, lines, named)
     limits.check_table(path, 0, len(header.names))

@@ -140,6 +140,13 @@ def is_named(name: str, given: str) -> bool:
 
 def _match(role: Role, name: str) -> tuple[int | None, str]:
     """How likely a name is for a role, if at all, and the unit that it states."""
+    rank, unit = _parse(role, name)
+    if rank is None and role.kind == "gas" and squash(unit).startswith(("ppm", "ppb")):
+        return role.rank("ppm"), unit
+    return rank, unit
+
+
+def _parse(role: Role, name: str) -> tuple[int | None, str]:
     if bracketed := _BRACKETED.match(name):
         return role.rank(squash(bracketed[1])), (bracketed[2] or bracketed[3] or "").strip()
     if (rank := role.rank(squash(name))) is not None:

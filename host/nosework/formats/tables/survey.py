@@ -1,6 +1,5 @@
 """A table's columns as poses, gas and wind in SI units."""
 
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -41,6 +40,8 @@ class SurveyTable:
         self.columns = assign(path, header.names, header.units, self.named)
         if poses_only:
             self._drop(*READINGS)
+        if options.wind == "none":
+            self._drop(*READINGS[1:])
         self._settle()
         self._said: list[str] = []
         self.notes: list[str] = []
@@ -81,7 +82,8 @@ class SurveyTable:
         t = self._times() if "time" in self.columns else np.full(len(rows), np.nan)
         places = None
         if "x" in self.columns:
-            places = Places(t, self._measure("x"), self._measure("y"), self._yaw(len(rows)))
+            x, y = self._measure("x"), self._measure("y")
+            places = Places(t, x, y, self._yaw(x, y))
         gas, unit = self._gas()
         wind = self._wind()
         self._note(len(rows), used)
@@ -146,7 +148,7 @@ class SurveyTable:
     def _unit(self, role: str, column: Column) -> str:
         return self._options.units.get(ROLES[role].kind, column.unit)
 
-    def _measure(self, role: str) -> np.ndarray:
+    def _measure(self, role: str, travel: np.ndarray | None = None) -> np.ndarray:
         """A column in SI units, by its stated unit or else the usual one."""
         column, sizes = self.columns[role][0], ROLES[role].units
         assert isinstance(sizes, Mapping)
@@ -154,7 +156,7 @@ class SurveyTable:
         if sizes is units.TIME and units.squash(unit) in ("", *_EPOCH_WORDS):
             unit = units.epoch_unit(values)
         elif sizes is units.ANGLE and not unit:
-            unit = units.angle_unit(values)
+            unit = units.angle_unit(values, travel)
         unit = unit or ("m" if sizes is units.LENGTH else "m/s")
         size = units.size(unit, sizes, ROLES[role].kind, f"{self.path}, column {column.name}")
         self._say(role, column, unit, values)
@@ -179,11 +181,11 @@ class SurveyTable:
             t = t + 1e-9 * (self._cells.numbers(self.columns["nanoseconds"][0]) % 1e9)
         return t
 
-    def _yaw(self, rows: int) -> np.ndarray:
+    def _yaw(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         if "yaw" in self.columns:
-            return self._measure("yaw")
+            return self._measure("yaw", np.diff(x + 1j * y))
         if "qw" not in self.columns:
-            return np.full(rows, math.nan)
+            return np.full(len(x), np.nan)
         self._said.append("yaw = quaternion")
         return units.yaw_of(*(self._cells.numbers(self.columns[role][0]) for role in QUATERNION))
 
