@@ -19,6 +19,7 @@ Heard = dict[str, list[dict[str, Any]]]
 CLEAN_S, ZERO_S, SIDE_S, EXPOSURE_S, DECAY_S = 30, 15, 8, 40, 40
 _DUTY, _DRIVE_S = 0.5, 3.0
 _PULSE_S = 8  # the board takes at most 10
+_DUTIES = ("left", "right", "inhale", "exhale")
 _LEAST_TICKS = 5
 _LEAST_TURN_RATE = 0.1
 
@@ -166,9 +167,14 @@ class Guide:
         self._arm()
         before = self._listen(0.5, "body")["body"][-1] | {"at": 0.0}
         self._robot.do(self._bridge.pulse(output, duty, seconds))
-        body = [before, *self._listen(seconds + 0.7, "body")["body"]]
+        heard = self._listen(seconds + 0.7, "body")
         self._robot.stop()
-        return body
+        during = (each for each in heard["outputs"] if 0.1 < each["at"] < seconds - 0.5)
+        if not all(any(each[name] for name in _DUTIES) for each in during):
+            raise NoseworkError(
+                "The bumper or a break in the link cut that short. Clear the way, and start again."
+            )
+        return [before, *heard["body"]]
 
     def _gyro_at_rest(self) -> float:
         self._robot.listen(0.5)

@@ -116,3 +116,14 @@ def test_another_file_is_never_overwritten(tmp_path):
     (tmp_path / "notes.json").write_text("mine")
     with pytest.raises(NoseworkError, match="is not a calibration"):
         calibrate(None, None, tmp_path / "notes.json")
+
+
+def test_a_drive_that_was_cut_short_gives_no_speed(tmp_path):
+    with make_rig() as rig:
+
+        def send(frames, send=rig.link.send):
+            send([] if rig.world.pose[0] > 2.2 and rig.motors != (0, 0) else frames)
+
+        rig.link.send = send
+        with pytest.raises(NoseworkError, match="cut that short"):
+            calibrate(converse(rig), Script(rig), tmp_path / "c", ["drive"])
