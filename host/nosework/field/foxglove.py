@@ -3,6 +3,8 @@
 import json
 import math
 from collections.abc import Callable, Mapping
+from operator import mul
+from struct import Struct
 from typing import Any
 
 from nosework.fusion.poses import Pose
@@ -40,11 +42,11 @@ class Copies:
 
     def of_frame(self, link: int, frame: Frame) -> Copy | None:
         can_id, data = frame
-        if (link, can_id) not in self._writers:
+        if not (write := self._writers.get((link, can_id))):
             if can_id >> 11:  # another device's, and there may be no end of those
                 return None
-            self._writers[link, can_id] = self._writer(link, can_id)
-        return self._writers[link, can_id](data)
+            write = self._writers[link, can_id] = self._writer(link, can_id)
+        return write(data)
 
     def of_pose(self, now: float, name: str, pose: Pose) -> Copy:
         heading = {"x": 0, "y": 0, "z": math.sin(pose.yaw / 2), "w": math.cos(pose.yaw / 2)}
@@ -67,12 +69,14 @@ class Copies:
 def _json_writer(message: Message, topic_name: str) -> Callable[[bytes], Copy | None]:
     names = [field.name for field in message.fields]
     topic = Topic(topic_name, f"nosework.{message.name}", _numbers(*names))
-    # Three times as fast as json.dumps, and free of the noise in 0.1 * 3.
-    template = "{" + ",".join(f'"{name}":%.10g' for name in names) + "}"
+    # Every frame passes through here. A template beats json.dumps, and hides the noise in 0.1 * 3.
+    entries = (f'"{f.name}":{"%d" if f.scale == 1 else "%.10g"}' for f in message.fields)
+    template, scales = "{" + ",".join(entries) + "}", [field.scale for field in message.fields]
+    size, unpack = message.size, Struct("<" + "".join(f.code for f in message.fields)).unpack
 
     def write(data: bytes) -> Copy | None:
-        if len(data) != message.size:
+        if len(data) != size:
             return None
-        return topic, template % tuple(message.decode(data).values())
+        return topic, template % tuple(map(mul, unpack(data), scales))
 
     return write

@@ -12,11 +12,10 @@ from nosework.fusion.poses import Pose
 from nosework.link.base import Link
 from nosework.missions.pilot import Pilot
 from nosework.missions.survey import Survey
-from nosework.model.errors import NoseworkError
 from nosework.model.plan import Plan
 from nosework.picture.results import check_folder
 from nosework.runlog.layout import LOG_NAME
-from nosework.runlog.writer import LogWriter
+from nosework.runlog.writer import LogWriter, already_there
 
 STATUS_SECONDS = 0.25
 STOP_SECONDS = 1.5  # by then a robot that did not hear its stop has lost its lease
@@ -29,10 +28,7 @@ _STATES = ("running", "stopped", "waiting", "done")
 def check_unused(folder: Path) -> None:
     """Refuse early what the log would refuse once everything is ready."""
     if (folder / LOG_NAME).exists():
-        raise NoseworkError(
-            f"{folder} already holds a run, and runs are never overwritten. "
-            "Name a new folder with --out."
-        )
+        raise already_there(folder)
     check_folder(folder)
 
 

@@ -1,5 +1,6 @@
 """Takes one robot through its missions, and never moves it again unasked after a stop."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ from nosework.planning.routes import Point
 State = Literal["waiting", "running", "stopped", "done"]
 
 
-class Mission:
+class Mission(ABC):
     name = ""
     note = ""  # what it is doing or waiting for, for people
     goal: Point | None = None
@@ -20,13 +21,13 @@ class Mission:
         """Entries for the run's summary."""
         return {}
 
+    @abstractmethod
     def begin(self, robot: Robot) -> list[Command]:
         """Send the commands that start the mission, or that resume it after a stop."""
-        raise NotImplementedError
 
+    @abstractmethod
     def step(self, now: float, robot: Robot) -> bool:
         """Called once those commands are done. True when the mission is over."""
-        raise NotImplementedError
 
 
 class Pilot:

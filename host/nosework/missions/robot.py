@@ -37,6 +37,7 @@ class Robot:
         self.events: list[tuple[str, dict[str, Any]]] = []
         self._nostril, self._mast = nostril, anemometer or Mount()
         self._anemometer = Anemometer(talker)
+        self.uses_own_anemometer = True  # unless it has one on the host
         self._logged_anchor: Pose | None = None
         self._fetches: dict[str, Command] = {}
         for record in ("calibration", "settings"):
@@ -60,7 +61,7 @@ class Robot:
             if name == "pose":
                 odometry = Pose(values["x"], values["y"], values["heading"])
                 self.localiser.add_odometry(now, values["time"], odometry, self.bridge.reboots)
-        for line in self.bridge.anemometer_lines:
+        for line in self.bridge.anemometer_lines if self.uses_own_anemometer else ():
             self.hear_wind(line)
         if self.localiser.anchor is not self._logged_anchor:
             self._logged_anchor = self.localiser.anchor

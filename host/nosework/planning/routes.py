@@ -31,11 +31,11 @@ class Planner:
         self._number[self.passable] = np.arange(len(self._cells))
         self._graph = self._connect()
 
-    def distances(self, start: Point) -> np.ndarray:
-        """The cost in metres of reaching each cell of `plan`; infinite where there is no way."""
+    def distances(self, start: Point, limit: float = np.inf) -> np.ndarray:
+        """The cost in metres of reaching each cell of `plan`; infinite beyond `limit`."""
         grid = np.full(self.passable.shape, np.inf)
         if (first := self._nearest(start)) is not None:
-            grid[self.passable] = csgraph.dijkstra(self._graph, indices=first)
+            grid[self.passable] = csgraph.dijkstra(self._graph, indices=first, limit=limit)
         return grid
 
     def route(self, start: Point, goal: Point) -> np.ndarray | None:

@@ -30,8 +30,11 @@ class Sweep:
 
     def take_lane(self, here: Point) -> list[Point]:
         """Both ends of the nearest lane that is left, or nothing when none can be reached."""
-        costs = self._planner.distances(here)[self._ends[..., 0], self._ends[..., 1]]
-        if not np.isfinite(costs).any():
+        for limit in (10.0, np.inf):  # a lane is usually near, and a whole building is slow
+            costs = self._planner.distances(here, limit)[self._ends[..., 0], self._ends[..., 1]]
+            if np.isfinite(costs).any():
+                break
+        else:
             return []
         lane, entry = np.unravel_index(costs.argmin(), costs.shape)
         x, y = self._planner.plan.to_map(*(self._ends[lane, [entry, 1 - entry]].T + 0.5))

@@ -6,6 +6,7 @@ grows by some 30 MB an hour. This one writes the library's records and spools th
 
 import os
 import shutil
+import struct
 import tempfile
 import zlib
 from collections import Counter, defaultdict
@@ -21,6 +22,7 @@ from mcap.writer import MCAP0_MAGIC
 from nosework.runlog.layout import LIBRARY, MESSAGE_HEAD, RECORD_HEAD
 
 Message = tuple[int, float, bytes]  # channel, seconds, payload
+_MESSAGE_FIELDS_SIZE = MESSAGE_HEAD.size - RECORD_HEAD.size
 
 
 class Container:
@@ -55,15 +57,15 @@ class Container:
         return number
 
     def add_chunk(self, messages: Sequence[Message]) -> None:
-        body = bytearray()
-        places: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        body, places = bytearray(), defaultdict[int, list[int]](list)  # a time, an offset, ...
+        pack, opcode, extra = MESSAGE_HEAD.pack, int(Opcode.MESSAGE), _MESSAGE_FIELDS_SIZE
         for channel, seconds, payload in messages:
-            stamp = round(seconds * 1e9)
-            places[channel].append((stamp, len(body)))
-            length = MESSAGE_HEAD.size - RECORD_HEAD.size + len(payload)
-            body += MESSAGE_HEAD.pack(Opcode.MESSAGE, length, channel, 0, stamp, stamp) + payload
-        first = min(min(each)[0] for each in places.values())
-        last = max(max(each)[0] for each in places.values())
+            stamp = int(seconds * 1e9)
+            places[channel] += stamp, len(body)
+            body += pack(opcode, extra + len(payload), channel, 0, stamp, stamp)
+            body += payload
+        first = min(min(each[::2]) for each in places.values())
+        last = max(max(each[::2]) for each in places.values())
         packed = self._compress(body)
         start, length = self._put(
             records.Chunk(
@@ -75,7 +77,11 @@ class Container:
                 uncompressed_size=len(body),
             )
         )
-        offsets = {c: self._put(records.MessageIndex(c, each))[0] for c, each in places.items()}
+        offsets = {}
+        for channel, each in places.items():
+            offsets[channel], size = self._file.tell(), 8 * len(each)
+            head = (Opcode.MESSAGE_INDEX, 6 + size, channel, size)
+            self._file.write(struct.pack(f"<BQHI{len(each)}Q", *head, *each))
         index = records.ChunkIndex(
             chunk_length=length,
             chunk_start_offset=start,
@@ -88,7 +94,7 @@ class Container:
             uncompressed_size=len(body),
         )
         self._chunk_index.write(_serialise(index))
-        self._counts.update({channel: len(each) for channel, each in places.items()})
+        self._counts.update({channel: len(each) // 2 for channel, each in places.items()})
         self._first = min(self._first, first) if self._chunks else first
         self._last = max(self._last, last)
         self._chunks += 1

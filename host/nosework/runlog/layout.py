@@ -1,6 +1,8 @@
 """What a run log holds, for its writer and its reader alike."""
 
 import struct
+import zlib
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -32,3 +34,9 @@ uint8[8] data
 
 RECORD_HEAD = struct.Struct("<BQ")  # opcode, length
 MESSAGE_HEAD = struct.Struct("<BQHIQQ")  # those, then channel, sequence, log and publish times
+
+
+def checksum(settings: str, attachments: Mapping[str, bytes]) -> str:
+    """MCAP has none for metadata, and none that shows a missing attachment."""
+    named = (name.encode() + data for name, data in attachments.items())
+    return str(zlib.crc32(b"".join([settings.encode(), *named])))

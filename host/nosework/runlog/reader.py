@@ -32,7 +32,7 @@ _CHUNK_HEAD = struct.Struct("<16xQI8xQ")
 _CHUNK_MARK = b"\x04\x00\x00\x00zstd"
 _MARK_OFFSET = RECORD_HEAD.size + 28
 _SIGNATURE = struct.pack("<II", 0, len(layout.LIBRARY)) + layout.LIBRARY.encode()
-_DAMAGE = (McapError, struct.error, zstandard.ZstdError, ValueError, KeyError)
+_DAMAGE = (McapError, struct.error, zstandard.ZstdError, ValueError, KeyError, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,6 @@ class LogReader:
         for opcode, body in self._records():
             stream = ReadDataStream(BytesIO(body))
             if opcode == Opcode.ATTACHMENT:
-                if zlib.crc32(body[:-4]) != int.from_bytes(body[-4:], "little"):
-                    break
                 attachment = records.Attachment.read(stream)
                 self.attachments[attachment.name] = attachment.data
             elif opcode == Opcode.METADATA:
@@ -102,6 +100,8 @@ class LogReader:
                     raise NoseworkError(
                         f"{self.path}: a newer nosework wrote this log. Upgrade to read it."
                     )
+                if about["checksum"] != layout.checksum(about["settings"], self.attachments):
+                    break
                 self.settings = json.loads(about["settings"])
                 return
         raise ValueError("no settings")

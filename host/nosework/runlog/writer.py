@@ -34,6 +34,13 @@ Copy = tuple[Topic, str]
 Decoder = Callable[[int, Frame], Copy | None]  # from the number of a link, and its frame
 
 
+def already_there(folder: Path) -> NoseworkError:
+    return NoseworkError(
+        f"{folder} already holds a run, and runs are never overwritten. "
+        "Name a new folder with --out."
+    )
+
+
 class LogWriter:
     """Never raises once open: `failure` says why the log has stopped growing."""
 
@@ -47,10 +54,7 @@ class LogWriter:
         try:
             self._container = Container(path)
         except FileExistsError:
-            raise NoseworkError(
-                f"{path.parent} already holds a run, and runs are never overwritten. "
-                "Name a new folder with --out."
-            ) from None
+            raise already_there(path.parent) from None
         self._path, self._decode = path, decode
         self._frames: deque[tuple[float, int, bool, Sequence[Frame]]] = deque()
         self._events: deque[dict[str, Any]] = deque()
@@ -123,6 +127,7 @@ class LogWriter:
         container.add_channel("/events", "nosework.Event", schema)
         # Last, so that a reader that finds it knows that the attachments are whole.
         about = {"format_version": str(layout.FORMAT_VERSION), "settings": json.dumps(settings)}
+        about["checksum"] = layout.checksum(about["settings"], attachments)
         container.add_metadata(layout.METADATA, about)
         container.flush()
 

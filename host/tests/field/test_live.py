@@ -91,7 +91,7 @@ def test_keys_drive_with_the_users_own_instruments_until_ctrl_c(bench, tmp_path)
             type_and_measure()
 
     with open(keyboard) as stdin:  # noqa: PTH123
-        options = ("--anemometer", anemometer, "--talker", "Q", "--pose", localisation)
+        options = ("--anemometer", anemometer, "--pose", localisation)
         bench.run("--mission", "keys", *options, "--out", tmp_path, stdin=stdin)
     bench.until_moved(0.4, each_pass=attend)
     bench.process.send_signal(signal.SIGINT)

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -81,6 +82,18 @@ def test_damage_costs_only_the_chunks_that_it_touches(tmp_path):
     for offset in range(chunk.chunk_start_offset, chunk.chunk_start_offset + chunk.chunk_length, 7):
         path.write_bytes(whole[:offset] + bytes(40) + whole[offset + 40 :])
         assert set(frames_of(LogReader(path))["t"]) >= set(range(20)) - {8}
+
+
+def test_no_flipped_bit_changes_what_is_read(tmp_path):
+    path = write(tmp_path / "run.mcap", 1)
+    whole, sound = path.read_bytes(), LogReader(path)
+    frames = frames_of(sound).tobytes()
+    for offset in range(len(whole) // 2):
+        path.write_bytes(whole[:offset] + bytes([whole[offset] ^ 16]) + whole[offset + 1 :])
+        with suppress(NoseworkError):
+            reader = LogReader(path)
+            assert (reader.settings, reader.attachments) == (sound.settings, sound.attachments)
+            assert frames_of(reader).tobytes() in (frames, b"")
 
 
 def test_a_growing_log_is_followed(tmp_path):
