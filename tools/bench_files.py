@@ -78,7 +78,7 @@ def bag(folder: Path) -> None:
     """An hour of odometry and tf at 50 Hz and gas at 10 Hz, beside decoding it all with rosbags."""
     store, path = usual_types(), folder / "bag"
 
-    def make(kind: str, *fields: object) -> Any:
+    def make(kind: str, *fields: Any) -> Any:
         return store.types[kind.replace("/", "/msg/")](*fields)
 
     with Writer(path, version=9, storage_plugin=StoragePlugin.MCAP) as writer:

@@ -17,7 +17,7 @@ from nosework.runlog.layout import LOG_NAME
 
 if TYPE_CHECKING:
     from nosework.formats.run_log import Run
-    from nosework.formats.tables.survey import SurveyTable
+    from nosework.formats.tables.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -66,13 +66,14 @@ def read_survey(paths: Sequence[Path], options: ReadOptions, plan: Plan | None =
 
 def read_poses(path: Path, options: ReadOptions | None = None) -> Poses:
     """A robot's path from a TUM file, or a table of time, x, y and perhaps yaw or a quaternion."""
-    from nosework.formats.tables.survey import SurveyTable
+    from nosework.formats.tables.layout import Layout
+    from nosework.formats.tables.survey import read_table
 
-    table = SurveyTable(path, replace(options or ReadOptions(), sheet=None), poses_only=True)
+    table = Layout(path, replace(options or ReadOptions(), sheet=None), poses_only=True)
     for role in ("x", "time"):
         if role not in table.columns:
             raise table.missing(role)
-    return _one_path(table.streams())
+    return _one_path(read_table(table)[0])
 
 
 def _kind(path: Path) -> str:
@@ -111,11 +112,12 @@ def _check_options(options: ReadOptions, kinds: Sequence[str]) -> None:
 def _read_tables(
     paths: Sequence[Path], options: ReadOptions, poses: Poses | None, alone: bool
 ) -> Samples:
-    from nosework.formats.tables.survey import SurveyTable
+    from nosework.formats.tables.layout import Layout
+    from nosework.formats.tables.survey import read_table
 
-    tables = [SurveyTable(path, options) for path in paths]
+    tables = [Layout(path, options) for path in paths]
     _check_columns(tables, poses is not None, alone)
-    read = [table.streams() for table in tables]
+    read, notes = zip(*map(read_table, tables), strict=True)
     placed = [streams for streams in read if streams[0].places and poses is None]
     loose = [each for streams in read if streams not in placed for each in streams]
     recordings = [
@@ -130,11 +132,11 @@ def _read_tables(
             poses = _one_path([each for streams in bare or placed for each in streams])
         recordings.append([to_samples(each, options, poses) for each in loose])
     samples = _join([_join(parts, same_clock=True) for parts in recordings])
-    samples.notes = tuple(note for table in tables for note in table.notes)
+    samples.notes = notes
     return samples
 
 
-def _check_columns(tables: "list[SurveyTable]", have_poses: bool, alone: bool) -> None:
+def _check_columns(tables: "list[Layout]", have_poses: bool, alone: bool) -> None:
     for role, names in tables[0].named.items():
         for name in names if alone else ():
             if not any(table.has(name) for table in tables):

@@ -60,6 +60,7 @@ ANGLE = _sizes({"rad radian radians": 1, "deg degree degrees": math.pi / 180})
 
 _GAS_UNITS = "ppm ppb ppmv ppbv ppm·m mg/m³ µg/m³ % %LEL V mV A counts ohm kohm"
 GAS = {squash(unit): unit for unit in _GAS_UNITS.split()} | {"ohms": "ohm", "kohms": "kohm"}
+SPREADSHEET_DAY_OF_1970 = 25_569
 TEMPERATURE = ("c", "degc", "k", "f", "degf", "celsius")
 
 
@@ -85,6 +86,17 @@ def epoch_unit(times: np.ndarray) -> str:
     """The unit that puts stamps between 1973 and 5138, or seconds for any smaller number."""
     largest = np.fmax.reduce(abs(times), initial=0)
     return next((u for u in ("ns", "us", "ms") if largest * TIME[u] > 1e8), "s")
+
+
+def counts_days(times: np.ndarray) -> bool:
+    """Whether numbers are a spreadsheet's dates of this century that lost their format.
+
+    Seconds since midnight fall in the same range, but would be moments at hundreds of hertz.
+    """
+    times = times[np.isfinite(times)]
+    if len(times) < 2 or times.min() < 36_526 or times.max() > 73_050:
+        return False
+    return bool(0 < np.ptp(times) < min(30, 0.005 * len(times)))
 
 
 def angle_unit(angles: np.ndarray, travel: np.ndarray | None = None) -> str:

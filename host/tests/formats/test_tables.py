@@ -106,6 +106,8 @@ def test_any_numbers_survive_any_dialect(
         ("stamp", lambda t: round(t.timestamp() * 1e6)),
         ("stamp", lambda t: round(t.timestamp() * 1e3) * 10**6),
         ("Time (ms)", lambda t: (t - START) / timedelta(milliseconds=1)),
+        ("time", lambda t: (t - datetime(1899, 12, 30, tzinfo=UTC)) / timedelta(days=1)),
+        ("time", lambda t: 45_000 + (t - START).total_seconds()),
         ("millis", lambda t: (t - START) / timedelta(milliseconds=1)),
         ("t_min", lambda t: (t - START) / timedelta(minutes=1)),
         ("Time (UTC)", lambda t: t.isoformat()),
@@ -178,6 +180,10 @@ def test_named_columns_win(read):
     assert read("x,y,l,r\n1,2,3,4\n", gas=["l", "r"]).gas.tolist() == [3, 4]
 
 
+def test_spaces_may_part_the_thousands_of_every_cell(read):
+    assert read("x;y;gas\n1;2;8\xa0892,5\n").gas == [8892.5]
+
+
 def test_an_unclear_mark_can_be_stated(read):
     text = "x;y;gas\n1;2;1,234\n"
     assert read(text, decimal="comma").gas == [1.234]
@@ -236,6 +242,7 @@ def workbook(path, sheets, stray=None):
                 moment = START.replace(tzinfo=None) + timedelta(seconds=seconds)
                 sheet.write_row(row, 1, [moment, *rest])
             sheet.write_string("C6", "1,5")
+            sheet.write_row(7, 1, ["NaN", "inf"])
             if stray:
                 sheet.write(stray, 1)
     return path
@@ -243,7 +250,8 @@ def workbook(path, sheets, stray=None):
 
 def test_a_workbook_gives_the_same_samples(tmp_path):
     samples = Samples.read(workbook(tmp_path / "survey.xlsx", ["Run 1"]))
-    assert_clean(samples)
+    assert_clean(samples[:3])
+    assert np.isnan([samples.t[3], samples.x[3]]).all()
     assert "sheet Run 1" in samples.notes[0]
 
 
@@ -251,7 +259,7 @@ def test_a_workbook_with_two_surveys_asks_which(tmp_path):
     path = workbook(tmp_path / "survey.xlsx", ["A", "B"])
     with pytest.raises(NoseworkError, match=r"A, B\. Name one with --sheet"):
         Samples.read(path)
-    assert_clean(Samples.read(path, sheet="B"))
+    assert_clean(Samples.read(path, sheet="B")[:3])
 
 
 def test_a_vast_or_broken_workbook_is_refused(tmp_path):

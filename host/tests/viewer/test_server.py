@@ -121,7 +121,7 @@ def test_replay_serves_until_ctrl_c(recorded):
     command = [sys.executable, "-c", code, "replay", recorded.folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as replay:
         try:
-            story = talk(replay.stdout.readline().split()[1], '{"do": "start"}')
+            story = talk(replay.stdout.readline().removeprefix("Open ").strip(), '{"do": "start"}')
             assert not story["intro"]["live"]
             assert len(story["maps"]) > 1
             replay.send_signal(signal.SIGINT)

@@ -11,7 +11,7 @@ from nosework.formats.tables.dates import parse_dates, parse_iso, past_midnight
 from nosework.formats.tables.names import Column
 from nosework.model.errors import NoseworkError
 
-_MISSING = r"(?i)^(|-+|—|–|\?|na|n/a|n\.a\.|nat|null|none|nil|missing|#n/a|#[a-z/0]+[!?])$"
+_MISSING = r"(?i)^(|-+|—|–|\?|na|n/a|n\.a\.|nat|nan|null|none|nil|missing|#n/a|#[a-z/0]+[!?])$"
 _CLOCK = r"\d{1,2}:\d\d"
 _DATED = re.compile(rf"{_CLOCK}|\d+[-/.]\d+[-/.]\d{{2,4}}$|^\d{{8}}T\d{{6}}")
 
@@ -22,7 +22,7 @@ def _grouped(mark: str) -> str:
 
 
 def _decimal(mark: str) -> str:
-    return rf"^[-+−]?[\d.,' ]*[{mark}]\d*([eE][-+]?\d+)?$"
+    return rf"^[-+−]?[\d.,'\s]*[{mark}]\d*([eE][-+]?\d+)?$"
 
 
 class Cells:

@@ -1,73 +1,37 @@
 """A table's columns as poses, gas and wind in SI units."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from nosework.formats import units
-from nosework.formats.options import CONVENTIONS, ReadOptions, parse_mount
+from nosework.formats.options import CONVENTIONS, parse_mount
 from nosework.formats.streams import Places, Streams
 from nosework.formats.tables.cells import Cells
-from nosework.formats.tables.delimited import open_delimited
-from nosework.formats.tables.names import ROLES, Column, assign, is_named, option
+from nosework.formats.tables.layout import QUATERNION, Layout
+from nosework.formats.tables.names import ROLES, Column
 from nosework.fusion.pipeline import GasChannel, WindChannel
 from nosework.model.errors import NoseworkError
 from nosework.model.samples import common_unit
 
-NAMEABLE = ("time", "x", "y", "yaw", "wind_u", "wind_v", "wind_speed", "wind_direction")
-READINGS = ("gas", "wind_u", "wind_v", "wind_speed", "wind_direction")
-QUATERNION = ("qx", "qy", "qz", "qw")
 NO_READING = (-999, -9999, -99999)  # what data loggers write for a missing value
 _EPOCH_WORDS = ("utc", "unix", "epoch", "posix")
 
 
-class SurveyTable:
-    """One file. Opening it finds its columns; `streams` reads them, and `notes` then say how."""
+def read_table(layout: Layout) -> tuple[list[Streams], str]:
+    """The readings of each robot or recording in a table, mostly one, and how they were read."""
+    return _Reading(layout).read()
 
-    def __init__(self, path: Path, options: ReadOptions, *, poses_only: bool = False) -> None:
-        self.path, self._options = path, options
-        self.named: dict[str, Sequence[str]] = {"gas": options.gas_names}
-        self.named |= {role: [n] if (n := getattr(options, role)) else [] for role in NAMEABLE}
-        wanted = [name for names in self.named.values() for name in names]
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            from nosework.formats.tables.workbook import open_workbook
 
-            self._table = open_workbook(path, wanted, options.sheet)
-        else:
-            self._table = open_delimited(path, wanted)
-        header = self._table.header
-        self.columns = assign(path, header.names, header.units, self.named)
-        if poses_only:
-            self._drop(*READINGS)
-        if options.wind == "none":
-            self._drop(*READINGS[1:])
-        self._settle()
+class _Reading:
+    """Reads the cells, and keeps a note of how."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.path, self.columns = layout.path, layout.columns
+        self._table, self._options = layout.table, layout.options
         self._said: list[str] = []
-        self.notes: list[str] = []
 
-    @property
-    def has_readings(self) -> bool:
-        return any(role in self.columns for role in READINGS)
-
-    def has(self, name: str) -> bool:
-        return any(is_named(each, name) for each in self._table.header.names)
-
-    def missing(self, role: str, name: str | None = None) -> NoseworkError:
-        names = [name for name in self._table.header.names if name]
-        taken = {column.name for columns in self.columns.values() for column in columns}
-        spare = next((name for name in names if name not in taken), "COLUMN")
-        remedy = f"Name one with {option(role)} {spare if ' ' not in spare else repr(spare)}."
-        if role in "xy" and any(units.squash(name).startswith("lat") for name in names):
-            remedy = "Project latitude and longitude to metres first, such as UTM."
-        elif role == "x" and "y" not in self.columns:
-            remedy = "Name them with --x and --y, or give a file of poses too."
-        what = f"named {name!r}" if name else f"for {role.replace('_', ' ')}"
-        found = ", ".join(name[:40] for name in names[:40]) + ", …" * (len(names) > 40)
-        return NoseworkError(f"{self.path}: no column {what}. Found: {found}. {remedy}")
-
-    def streams(self) -> list[Streams]:
-        """The readings of each robot or recording that the table names; mostly there is one."""
+    def read(self) -> tuple[list[Streams], str]:
         used = [column for columns in self.columns.values() for column in columns]
         rows = self._table.cells([column.index for column in used])
         if not len(rows):
@@ -86,7 +50,6 @@ class SurveyTable:
             places = Places(t, x, y, self._yaw(x, y))
         gas, unit = self._gas()
         wind = self._wind()
-        self._note(len(rows), used)
 
         recording, robot = (
             self._cells.labels(self.columns[role][0]) if role in self.columns else np.zeros(1, int)
@@ -117,33 +80,7 @@ class SurveyTable:
                 int(np.broadcast_to(recording, len(rows))[part][0]),
             )
             for part in parts
-        ]
-
-    def _settle(self) -> None:
-        """Drop guesses that lack their partner or are not needed, and refuse half a pair."""
-        columns = self.columns
-        if "date" in columns and "time" not in columns:
-            columns["time"] = columns.pop("date")
-        if "yaw" in columns or not all(role in columns for role in QUATERNION):
-            self._drop(*QUATERNION)
-        if self.named["wind_speed"] or self.named["wind_direction"]:
-            self._drop("wind_u", "wind_v")
-        elif "wind_u" in columns and "wind_v" in columns:
-            self._drop("wind_speed", "wind_direction")
-        for pair in (("x", "y"), ("wind_u", "wind_v"), ("wind_speed", "wind_direction")):
-            for role, partner in (pair, pair[::-1]):
-                if role in columns and partner not in columns:
-                    # A lone V is likelier volts, and a cup anemometer has no direction to give.
-                    idle = role == "wind_speed" or "wind" not in columns[role][0].name.lower()
-                    if self.named[role] or role in "xy" or not idle:
-                        raise self.missing(partner, next(iter(self.named[partner]), None))
-                    self._drop(role)
-        if "x" not in columns:
-            self._drop("yaw", *QUATERNION)
-
-    def _drop(self, *roles: str) -> None:
-        for role in roles:
-            self.columns.pop(role, None)
+        ], self._note(len(rows), used)
 
     def _unit(self, role: str, column: Column) -> str:
         return self._options.units.get(ROLES[role].kind, column.unit)
@@ -155,6 +92,8 @@ class SurveyTable:
         values, unit = self._values(role, column), self._unit(role, column)
         if sizes is units.TIME and units.squash(unit) in ("", *_EPOCH_WORDS):
             unit = units.epoch_unit(values)
+            if units.counts_days(values):
+                unit, values = "days", values - units.SPREADSHEET_DAY_OF_1970
         elif sizes is units.ANGLE and not unit:
             unit = units.angle_unit(values, travel)
         unit = unit or ("m" if sizes is units.LENGTH else "m/s")
@@ -171,11 +110,9 @@ class SurveyTable:
     def _times(self) -> np.ndarray:
         column = self.columns["time"][0]
         if self._cells.holds_dates(column):
-            self._drop("nanoseconds")
             t = self._cells.dates(column, self.columns.get("date", [None])[0])
             self._say("time", column, "dates or times of day", t)
             return t
-        self._drop("date")
         t = self._measure("time")
         if "nanoseconds" in self.columns and not (t % 1 > 0).any():
             t = t + 1e-9 * (self._cells.numbers(self.columns["nanoseconds"][0]) % 1e9)
@@ -219,7 +156,7 @@ class SurveyTable:
         name = role if column.name == role else f"{role} = {column.name}"
         self._said.append(f"{name} ({', '.join(details)})" if details else name)
 
-    def _note(self, rows: int, used: list[Column]) -> None:
+    def _note(self, rows: int, used: list[Column]) -> str:
         layout = self._table.layout + ", decimal commas" * self._cells.decimal_comma
         note = f"{self.path.name}: {rows:,} rows, {layout}; {', '.join(self._said)}"
         if self._options.wind_convention and any("wind" in role for role in self.columns):
@@ -230,4 +167,4 @@ class SurveyTable:
         names = self._table.header.names
         if unused := [name for index, name in enumerate(names) if name and index not in indices]:
             note += f"; not used: {', '.join(unused[:12])}" + ", …" * (len(unused) > 12)
-        self.notes = [note]
+        return note

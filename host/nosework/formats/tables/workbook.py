@@ -54,7 +54,7 @@ def _text(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
     return pl.DataFrame(
         {
             str(column): (numbers[:, column].cast(pl.String) + "e0")
-            .str.replace(r"(e[-+]?\d+)e0$", "$1")
+            .str.replace(r"(e[-+]?\d+|NaN|inf)e0$", "$1")
             .fill_null(text[:, column])
             for column in range(text.width)
         }

@@ -1,0 +1,83 @@
+"""An open table, and which of its columns hold what."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from nosework.formats import units
+from nosework.formats.options import ReadOptions
+from nosework.formats.tables.delimited import open_delimited
+from nosework.formats.tables.names import assign, is_named, option
+from nosework.model.errors import NoseworkError
+
+NAMEABLE = ("time", "x", "y", "yaw", "wind_u", "wind_v", "wind_speed", "wind_direction")
+READINGS = ("gas", "wind_u", "wind_v", "wind_speed", "wind_direction")
+QUATERNION = ("qx", "qy", "qz", "qw")
+
+
+class Layout:
+    """`columns` has the roles that the table fills, and `named` the names that the user gave."""
+
+    def __init__(self, path: Path, options: ReadOptions, *, poses_only: bool = False) -> None:
+        self.path, self.options = path, options
+        self.named: dict[str, Sequence[str]] = {"gas": options.gas_names}
+        self.named |= {role: [n] if (n := getattr(options, role)) else [] for role in NAMEABLE}
+        wanted = [name for names in self.named.values() for name in names]
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            from nosework.formats.tables.workbook import open_workbook
+
+            self.table = open_workbook(path, wanted, options.sheet)
+        else:
+            self.table = open_delimited(path, wanted)
+        header = self.table.header
+        self.columns = assign(path, header.names, header.units, self.named)
+        if poses_only:
+            self._drop(*READINGS)
+        if options.wind == "none":
+            self._drop(*READINGS[1:])
+        self._settle()
+
+    @property
+    def has_readings(self) -> bool:
+        return any(role in self.columns for role in READINGS)
+
+    def has(self, name: str) -> bool:
+        return any(is_named(each, name) for each in self.table.header.names)
+
+    def missing(self, role: str, name: str | None = None) -> NoseworkError:
+        names = [name for name in self.table.header.names if name]
+        taken = {column.name for columns in self.columns.values() for column in columns}
+        spare = next((name for name in names if name not in taken), "COLUMN")
+        remedy = f"Name one with {option(role)} {spare if ' ' not in spare else repr(spare)}."
+        if role in "xy" and any(units.squash(name).startswith("lat") for name in names):
+            remedy = "Project latitude and longitude to metres first, such as UTM."
+        elif role == "x" and "y" not in self.columns:
+            remedy = "Name them with --x and --y, or give a file of poses too."
+        what = f"named {name!r}" if name else f"for {role.replace('_', ' ')}"
+        found = ", ".join(name[:40] for name in names[:40]) + ", …" * (len(names) > 40)
+        return NoseworkError(f"{self.path}: no column {what}. Found: {found}. {remedy}")
+
+    def _settle(self) -> None:
+        """Drop guesses that lack their partner or are not needed, and refuse half a pair."""
+        columns = self.columns
+        if "date" in columns and "time" not in columns:
+            columns["time"] = columns.pop("date")
+        if "yaw" in columns or not all(role in columns for role in QUATERNION):
+            self._drop(*QUATERNION)
+        if self.named["wind_speed"] or self.named["wind_direction"]:
+            self._drop("wind_u", "wind_v")
+        elif "wind_u" in columns and "wind_v" in columns:
+            self._drop("wind_speed", "wind_direction")
+        for pair in (("x", "y"), ("wind_u", "wind_v"), ("wind_speed", "wind_direction")):
+            for role, partner in (pair, pair[::-1]):
+                if role in columns and partner not in columns:
+                    # A lone V is likelier volts, and a cup anemometer has no direction to give.
+                    idle = role == "wind_speed" or "wind" not in columns[role][0].name.lower()
+                    if self.named[role] or role in "xy" or not idle:
+                        raise self.missing(partner, next(iter(self.named[partner]), None))
+                    self._drop(role)
+        if "x" not in columns:
+            self._drop("yaw", *QUATERNION)
+
+    def _drop(self, *roles: str) -> None:
+        for role in roles:
+            self.columns.pop(role, None)
