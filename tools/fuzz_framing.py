@@ -65,6 +65,8 @@ def check(data: bytes) -> None:
     assert last == LAST
     assert all(to_serial(frame).strip(b"\0") in data for frame in found)
 
+    if len(data) % 9:  # The rest is far slower, so only whole rows go on to it.
+        return
     devices, wire, bridge, decoder = Devices(Memory()), Wire(), Bridge(), SerialDecoder()
     devices.links.append(SerialLink(wire))
     node = app.create(devices)

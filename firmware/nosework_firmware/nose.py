@@ -134,8 +134,8 @@ class Nose:
         stuck = self._still[sensor] == _STUCK_CHECKS
         if stuck or self._jitter[sensor] > 4 * jitter + _QUIET_JITTER:
             return 1
-        # Before calibration they need not agree. Of two that differ, neither can be blamed.
-        if one != other and self._records.sealed[codec.RECORD_CALIBRATION]:
+        # They need agree only once the nose is calibrated. Of two, neither can be blamed.
+        if one != other and self._records.calibration[codec.CAL_RISE_S]:
             slack = _AGREEMENT + 2 * jitter + abs(upper) // 3
             if upper - lower < slack and not lower - slack < level < upper + slack:
                 return 1

@@ -47,7 +47,7 @@ def test_each_sensor_has_its_own_offset_and_gain(bench):
 @pytest.mark.parametrize("sensor", [0, 4])
 @pytest.mark.parametrize("failure", FAILURES)
 def test_one_failed_sensor_is_named_and_its_nostril_works_on_two(bench, sensor, failure):
-    bench.do(bench.bridge.load_calibration(Calibration()))
+    bench.do(bench.bridge.load_calibration(Calibration(rise_s=3)))
     breathe_waves(bench, {sensor: failure})
     bench.drive()
     bench.run(8)
@@ -63,7 +63,7 @@ def test_one_failed_sensor_is_named_and_its_nostril_works_on_two(bench, sensor, 
 
 @pytest.mark.parametrize("noise", [0, 3, 30, 1700])
 def test_sound_sensors_raise_no_fault(bench, noise):
-    bench.do(bench.bridge.load_calibration(Calibration()))
+    bench.do(bench.bridge.load_calibration(Calibration(rise_s=3)))
     breathe_waves(bench, noise=noise)
     for _ in range(3000):
         bench.tick(30)
@@ -102,3 +102,11 @@ def test_a_sensor_that_the_calibration_leaves_out_is_no_fault(bench):
     bench.body.gas = [0] + [13000] * 5
     bench.run(3)
     assert bench.faults == set() and nostrils(bench) == (1000, 1000)
+
+
+def test_sensors_need_not_agree_while_only_the_drive_is_calibrated(bench):
+    bench.do(bench.bridge.load_calibration(Calibration(top_speed=0.5)))
+    bench.body.gas = [25000] + [12000] * 5
+    bench.reboot()
+    bench.run(4)
+    assert bench.faults == set()
