@@ -11,6 +11,7 @@ from nosework.world.library import load_world
 
 ODOURS = {"left": (0.8, 0.1), "right": (0.1, 0.8), "both": (1, 1)}
 GAINS = (0.7, 0.8, 0.7, 1.3, 1.3, 1.2)
+STEER_BY_THE_DIFFERENCE = "full_turn_at = 0.05\nmax_turn = 60\nprogn3(Move, HoldOn, MeasureTurn)"
 
 
 class Person:
@@ -38,9 +39,9 @@ def test_sensors_30_percent_apart_agree_after_calibration_and_the_robot_tracks(m
     assert max(ratios) / min(ratios) < 1.02
 
     rig.world.forced_gas = None
-    rig.load("gp1")
+    rig.load(STEER_BY_THE_DIFFERENCE)
     rig.do(rig.robot.track())
-    rig.until(lambda: rig.world.arrived, within=200)
+    rig.until(lambda: rig.world.arrived, within=60)
 
 
 def test_calibration_finds_swapped_nostrils(make_rig, tmp_path):

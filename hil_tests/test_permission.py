@@ -147,8 +147,7 @@ def test_a_frame_of_the_wrong_length_is_ignored(rig):
 def test_a_reboot_leaves_it_still_whatever_the_host_goes_on_sending(rig):
     rig.drive(speed=0.2)
     old = frames_sent(rig, "arm", "heartbeat")
-    rig.rig.reboot()
-    rig.until(lambda: rig.robot.reboots == 1 and rig.robot.connected, within=20)
+    rig.reboot()
     replay(rig, old)
     assert not rig.robot.armed
 

@@ -17,9 +17,7 @@ LARGE = compile_program(load_program(f"progn({', '.join(['ifOdor(Move, Turn45)']
 
 
 def reboot(rig):
-    before = rig.robot.reboots
-    rig.rig.reboot()
-    rig.until(lambda: rig.robot.reboots > before and rig.robot.connected, within=20)
+    rig.reboot()
     if rig.slack:
         rig.until(lambda: rig.robot.testing, within=5)
         rig.new_host()

@@ -61,6 +61,7 @@ class Body:
             metres_per_tick=chassis.metres_per_tick,
             rise_s=nose.rise_s,
             decay_s=nose.fall_s,
+            purge_s=nose.purge_s,
             noise=nose.noise * FULL_SCALE,
         )
 

@@ -59,6 +59,7 @@ class RealRig(Rig):
         self.link = Cable(board_link.name, seed)
         self._board_link = board_link
         self._bridge = bridge = Bridge(robot, test=True)
+        world.wind()  # Its first call may compile, for longer than the board would wait.
         self._epoch = time.monotonic()
         self._ticks, self._switches = 0, 0
         self._turned = self._turning_s = 0.0

@@ -146,8 +146,11 @@ class Bench:
         """Hold each nostril in a concentration, in place of the world's gas."""
         self.world.forced_gas = left, right
 
-    def place(self, x: float, y: float, heading: float = 0.0) -> None:
-        self.world.pose = x, y, heading
+    def reboot(self) -> None:
+        """Restart the robot behind the host's back, and wait until the host has noticed."""
+        before = self.robot.reboots
+        self.rig.reboot()
+        self.until(lambda: self.robot.reboots > before and self.robot.connected, within=20)
 
     def heard(self, name: str, since: float = -math.inf) -> list[dict[str, Any]]:
         """The fields of each message of that name from the robot."""

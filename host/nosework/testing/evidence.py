@@ -12,12 +12,12 @@ from nosework.runlog.writer import LogWriter
 from nosework.testing.bench import Bench
 
 
-def keep(bench: Bench, folder: Path, test: str, rig: str) -> None:
+def keep(bench: Bench, folder: Path, test: str, rig: str, error: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     about = {"test": test, "rig": rig, "seed": bench.seed, "world": bench.world.world.name}
-    (folder / "test.json").write_text(json.dumps(about, indent=2) + "\n")
+    (folder / "test.json").write_text(json.dumps(about | {"error": error}, indent=2) + "\n")
     _write_log(bench, folder / LOG_NAME, about)
-    _draw_path(bench, folder / "path.png", test)
+    _draw_path(bench, folder / "path.png", test.rpartition("::")[2])
 
 
 def _write_log(bench: Bench, path: Path, about: dict[str, object]) -> None:

@@ -67,18 +67,18 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, o
             if unexpected := sorted(bench.faults_seen - bench.faults_expected):
                 pytest.fail(f"The robot reported {unexpected}. See expect_faults.", pytrace=False)
         return result
-    except (Exception, pytest.fail.Exception):
+    except (Exception, pytest.fail.Exception) as error:
         if factory and factory.benches:
-            _keep_evidence(pyfuncitem, factory.benches[-1])
+            _keep_evidence(pyfuncitem, factory.benches[-1], str(error))
         raise
 
 
-def _keep_evidence(item: pytest.Item, bench: Bench) -> None:
+def _keep_evidence(item: pytest.Item, bench: Bench, error: str) -> None:
     from nosework.testing.evidence import keep
 
     name = re.sub(r"[^\w.-]+", "_", f"{item.path.stem}-{item.name}")[:120]
     folder = item.config.rootpath / FAILURES / name
-    keep(bench, folder, item.nodeid, item.config.option.rig)
+    keep(bench, folder, item.nodeid, item.config.option.rig, error)
     text = f"Seed {bench.seed}. The log and a picture of the path are in {folder}"
     item.add_report_section("call", "rig", text)
 

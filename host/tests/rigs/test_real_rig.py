@@ -60,8 +60,7 @@ def test_a_board_in_test_mode_drives_the_simulated_robot_and_never_its_own(
 
     # The board leaves test mode, and the test's host knows no better than to start it again.
     rig.rig.close()
-    rig.rig.reboot()
-    rig.until(lambda: rig.robot.reboots and rig.robot.connected, within=20)
+    rig.reboot()
     assert not rig.robot.testing
     rig.robot.survey()
     rig.robot.drive(0.2)
@@ -74,8 +73,7 @@ def test_an_arming_that_races_a_reset_is_one_that_only_test_mode_takes(served):
     link, own_outputs = served("cpython", "serial")
     rig = Bench(RealRig(simulation(), link), [1], 0)
     rig.rig.close()
-    rig.rig.reboot()
-    rig.until(lambda: rig.robot.reboots and rig.robot.connected, within=20)
+    rig.reboot()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Bridge, "testing", True)
         with pytest.raises(NoseworkError, match="not in test mode"):
