@@ -38,7 +38,7 @@ class Entrant:
             "runs": len(arrived),
             "arrived": int(arrived.sum()),
             "arrived_nose_off": int(self.nose_off.arrived.sum()) if self.nose_off else None,
-            "arrival_interval": [round(end, 4) for end in wilson_interval(arrived)],
+            "arrival_interval": [round(end, 4) for end in wilson_interval(arrived, outcomes.alike)],
             "mean_steps": round(float(outcomes.steps.mean()), 3),
             "mean_seconds": round(float(outcomes.seconds.mean()), 3),
             "seconds_to_arrive": mean_of_arrivals(outcomes.seconds),

@@ -32,6 +32,7 @@ def run_images(
     run = on_stack(_RUN, np.float64)
     for slot in range(slots.SIZE):
         brain[slot] = calibrated[slot]
+    has_bumper = fitted & bytecode.BUMPER != 0
     for program in range(len(images)):
         refusal = bytecode.load(brain, images[program], lengths[program], fitted)
         if refusal:
@@ -59,7 +60,7 @@ def run_images(
                 episode.breathe(scene, run, brain[slots.PHASE], lag, nose)
                 if breath.sniff_is_due(brain):
                     episode.read_sensors(scene, run, key, counts)
-                if vm.end_step(brain, counts, run[episode.BUMPED] > 0):
+                if vm.end_step(brain, counts, has_bumper and run[episode.BUMPED] > 0):
                     run[episode.PEAK_LEVEL] = max(run[episode.PEAK_LEVEL], brain[slots.LEVEL])
                     if brain[slots.FOUND]:  # the robot halts, and it has not arrived
                         run[episode.FALSE_REPORT] = 1

@@ -18,6 +18,7 @@ class Outcomes:
     time_limit: float
     step_s: float = 1.0
     paths: np.ndarray | None = None  # [episode, step, x or y], NaN after a run's end
+    alike: int = 1  # episodes in a row that share a scene of their own
 
     def __getitem__(self, value: int) -> np.ndarray:
         return self.values[..., value]

@@ -87,7 +87,8 @@ def score_policy(
     for number, (scene, start, key) in enumerate(every):
         route = routes[number] if number < paths else np.empty((0, 2))
         _run(world, scene, start, key, make(Random(key)), nose, runs[number], route)
-    return Outcomes(runs[:, : episode.KEPT], world.time_limit, STEP_S, routes if paths else None)
+    kept = routes if paths else None
+    return Outcomes(runs[:, : episode.KEPT], world.time_limit, STEP_S, kept, trials.alike)
 
 
 def _run(

@@ -13,9 +13,16 @@ _Z_95 = 1.959964
 _FEWEST_FOR_LILLIEFORS = 4
 
 
-def wilson_interval(successes: np.ndarray) -> tuple[float, float]:
-    """The 95% interval of a rate. SciPy's would add a second to every command, to import."""
-    count, rate = len(successes), float(successes.mean())
+def wilson_interval(successes: np.ndarray, alike: int = 1) -> tuple[float, float]:
+    """The 95% interval of a rate, when each `alike` trials in a row share a scene.
+
+    Those count for less, by as much as scenes are seen to differ (Kish's design effect).
+    """
+    count, rate = float(len(successes)), float(successes.mean())
+    excess = np.add.reduceat(successes - rate, np.arange(0, len(successes), alike))
+    if alike > 1 and len(excess) > 1 and 0 < rate < 1:
+        variance = float(excess @ excess) * len(excess) / (len(excess) - 1)
+        count /= max(1, variance / (count * rate * (1 - rate)))
     spread = _Z_95 * math.sqrt(rate * (1 - rate) / count + (_Z_95 / count / 2) ** 2)
     centre, scale = rate + _Z_95**2 / count / 2, 1 + _Z_95**2 / count
     return max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale)

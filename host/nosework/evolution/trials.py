@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from nosework.evolution.outcomes import Outcomes
 from nosework.model.errors import NoseworkError
 from nosework.program.compiler import REFUSALS, compile_program
 from nosework.program.tree import Program
-from nosework.world.description import Nose, World
+from nosework.world.description import Filaments, Nose, World
 from nosework.world.scenes import Draw, scenes_of
 from nosework_protocol import bytecode, signals, slots
 
@@ -44,10 +45,11 @@ class Trials:
 
     def __init__(self, world: World, jobs: int | None = None) -> None:
         self.world, self._scenes = world, scenes_of(world)
+        self.alike = self._scenes.episodes_each if isinstance(world.air, Filaments) else 1
         self._brain = np.array(calibrated_brain(world.nose), np.int32)
         self._threads = ThreadPoolExecutor(jobs or os.cpu_count())
 
-    def __enter__(self) -> "Trials":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -67,7 +69,7 @@ class Trials:
         kept = episode.steps_allowed(limit, min(lengths, default=1)) + 2 if paths else 0
         values, routes = self._run(images, seed, episodes, nose, kept)
         return [
-            Outcomes(values[index], limit, step_s, routes[index] if paths else None)
+            Outcomes(values[index], limit, step_s, routes[index] if paths else None, self.alike)
             for index, step_s in enumerate(lengths)
         ]
 

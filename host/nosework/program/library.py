@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nosework.model.errors import NoseworkError
 from nosework.program.notation import MAX_CHARACTERS, parse_program
+from nosework.program.primitives import ACTIONS
 from nosework.program.tree import Program
 
 _BUILT_IN = Path(__file__).with_name("built_in")
@@ -20,7 +21,7 @@ def load_program(source: str | PathLike[str]) -> Program:
     name = str(source)
     if name.lower() in built_in_names():
         return _read(_BUILT_IN / f"{name.lower()}.tree", name.lower())
-    if "(" in name and not _is_file(name):
+    if ("(" in name or name in ACTIONS) and not _is_file(name):
         return parse_program(name, "tree")
     if not _is_file(name):
         raise NoseworkError(

@@ -11,7 +11,7 @@ from nosework.program.settings import SETTINGS, check_setting
 from nosework.program.tree import FORMAT_VERSION, Program, Tree
 
 MAX_CHARACTERS = 100_000
-MAX_DEPTH = 200
+MAX_DEPTH = 100  # beyond what evolution can make, and well inside Python's recursion limit
 
 # Quotes and a full stop come with a tree that is pasted from the paper.
 _TOKEN = re.compile(

@@ -9,6 +9,7 @@ from nosework.world import chance
 from nosework_protocol.signals import FULL_SCALE, SENSORS
 
 NOISE_TICKS_PER_S = 100
+_DECAYS = np.exp(-np.arange(1024) / 32)
 
 
 class Scene(NamedTuple):
@@ -24,8 +25,8 @@ class Scene(NamedTuple):
     robot_radius: float
     arrival_radius: float
     leaks: np.ndarray  # [leak, x or y]
-    peak: float  # with `falloff`, the gas where there are no frames
-    falloff: float
+    peak: float  # where there are no frames, the gas is peak × exp(−steepness × distance)
+    steepness: float
     frames: np.ndarray  # [frame, row, column]
     frames_per_s: float
     wind: np.ndarray  # [u or v of the main flow, then of the cross flow, row, column]
@@ -67,13 +68,22 @@ def _looped(frame: int, count: int) -> np.uint32:
     return np.uint32(frame) % np.uint32(count)  # far quicker than Python's signed remainder
 
 
+def _decayed(x: float) -> float:
+    """exp(−x) to eight digits, for x ≥ 0. A call to the C library would cost a fifth of a step."""
+    if not x < 31.9:
+        return 0.0
+    entry = np.uint32(32 * x + 0.5)
+    rest = entry / 32 - x
+    return _DECAYS[entry] * (1 + rest + rest * rest * (0.5 + rest * (1 / 6)))
+
+
 def gas_at(scene: Scene, x: float, y: float, time: float) -> float:
     count = len(scene.frames)
     if count == 0:
         total = 0.0
         for leak in range(len(scene.leaks)):
             east, north = x - scene.leaks[leak, 0], y - scene.leaks[leak, 1]
-            total += math.exp(-math.sqrt(east * east + north * north) / scene.falloff)
+            total += _decayed(math.sqrt(east * east + north * north) * scene.steepness)
         return scene.peak * total
     row, column = on_grid(scene, x, y)
     moment = time * scene.frames_per_s
@@ -152,7 +162,7 @@ def drive(
     room = clearance_at(scene, x, y) if scene.walled else math.inf
     if room > scene.robot_radius + 1.5 * abs(distance):
         return x + distance * cos, y + distance * sin, False
-    pieces = int(abs(distance) / (0.25 * min(scene.cell, scene.robot_radius))) + 1
+    pieces = int(abs(distance) / (0.25 * min(scene.cell, scene.robot_radius)) + 1.5)
     east, north = cos * distance / pieces, sin * distance / pieces
     for _ in range(pieces):
         ahead = clearance_at(scene, x + east, y + north)

@@ -105,7 +105,7 @@ class Scenes:
             arrival_radius=float(world.arrival_radius),
             leaks=leaks[:, :2].copy(),
             peak=float(air.peak) if isinstance(air, Diffusion) else 0.0,
-            falloff=float(air.falloff) if isinstance(air, Diffusion) else 1.0,
+            steepness=1 / air.falloff if isinstance(air, Diffusion) else 1.0,
             frames=frames,
             frames_per_s=1 / air.frame_s if isinstance(air, Recording) else 1.0,
             wind=wind,

@@ -81,6 +81,7 @@ class _WorldFile(_Entry):
     calibration: Path | None = None
     rise_time: Lag | None = None
     decay_time: Lag | None = None
+    purge_time: Lag | None = None
     noise: Share | None = None
     anemometer: bool = True
     bumper: bool = True
@@ -165,14 +166,15 @@ def _read_entries(path: Path) -> _WorldFile:
 def _explained(problem: Any) -> str:
     *within, last = problem["loc"]
     place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in (*within, last))
+    if problem["type"] == "invalid_key":
+        return f"{last} is not the name of an entry. Check the indentation."
     if last == "format":
         return "this nosework reads format 1. Upgrade it."
     if problem["type"] == "extra_forbidden":
         kinds = (_Leak, _Inlet, _Obstacle, _Start) if within else (_WorldFile,)
         names = [name for kind in kinds for name in kind.model_fields if name != last]
-        return (
-            f"{place} is unknown. Did you mean {difflib.get_close_matches(last, names, 1, 0)[0]}?"
-        )
+        nearest = difflib.get_close_matches(last, names, 1, 0)[0]
+        return f"{place} is unknown. Did you mean {nearest}?"
     if problem["type"] == "model_type":
         return f"{place} needs named entries, such as {{x: 1, y: 2}}."
     return f"{place}: {problem['msg']}."
@@ -219,7 +221,7 @@ def _nose(entries: _WorldFile, path: Path) -> Nose:
     return Nose(
         rise_s=entries.rise_time or measured.rise_s or Nose.rise_s,
         fall_s=decay_s,
-        purge_s=decay_s,
+        purge_s=entries.purge_time or measured.purge_s or decay_s,
         noise=noise if entries.noise is None else entries.noise,
         offsets=measured.offsets,
         gains=measured.gains,
