@@ -12,7 +12,7 @@ from typing import Any
 
 from nosework.model.errors import NoseworkError
 
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.01
 RESTARTS = 3
 
 Send = Callable[[dict[str, Any]], None]

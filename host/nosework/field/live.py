@@ -83,7 +83,7 @@ def run_live(uris: Sequence[str], options: RunOptions, folder: Path, console: Co
             source.read()  # and drop it, as nothing says when it came
 
         clock = HostClock()
-        settings = options.settings | {"links": list(uris), "simulated": bool(true_poses)}
+        settings = options.settings | {"simulated": bool(true_poses)}
         session = Session(folder, clock(), links, pilots, options.plan, settings)
         run = LiveRun(session, clock, terminal, ending, anemometers, pose_sources)
         try:

@@ -47,7 +47,8 @@ class Session:
         self.links, self.pilots = links, pilots
         robots = [pilot.robot for pilot in pilots]
         self._copies = Copies({(robot.link, robot.number): robot.name for robot in robots})
-        about = {**settings, "started": now, "robots": [robot.description for robot in robots]}
+        about = {"simulated": False, **settings, "links": [link.name for link in links]}
+        about |= {"started": now, "robots": [robot.description for robot in robots]}
         folder.mkdir(parents=True, exist_ok=True)
         self.log = LogWriter(folder / LOG_NAME, about, attachments(plan), self._copies.of_frame)
         self.status: dict[str, Any] = {}
@@ -70,6 +71,8 @@ class Session:
             link.send(outgoing)
             self.log.frames(now, number, frames)
             self.log.frames(now, number, outgoing, sent=True)
+        if any(name == "scent" for p in self.pilots for name, _ in p.robot.bridge.received):
+            self.log.hurry()
         if now - self._status_at >= STATUS_SECONDS:
             self.record_status(now)
 

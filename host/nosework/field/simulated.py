@@ -67,7 +67,7 @@ def run_simulated(
         rig.world, replace(options, starts=options.starts or (Pose(*rig.world.pose),))
     )
     pilots = Briefing(options, [(0, 1)], {0: lambda: rig.world.pose}).pilots()
-    settings = options.settings | {"links": [rig.link.name], "simulated": True}
+    settings = options.settings | {"simulated": True}
     with VirtualCan(rig.link) as link:
         session = Session(folder, rig.now, [link], pilots, options.plan, settings)
         deadline, ticks = rig.now + options.seconds, 0

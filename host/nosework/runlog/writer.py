@@ -14,7 +14,8 @@ from nosework.model.errors import NoseworkError
 from nosework.runlog import layout
 from nosework.runlog.container import Container, Message
 
-FLUSH_SECONDS = 0.1  # the live map follows the file, so this is part of its delay
+FLUSH_SECONDS = 0.2
+HURRIED_SECONDS = 0.05  # at least this long between chunks, however often `hurry` is called
 SYNC_SECONDS = 0.5
 STALL_SECONDS = 5.0
 
@@ -61,7 +62,7 @@ class LogWriter:
         self._copies: deque[tuple[float, Copy]] = deque()
         self._channels: dict[Topic, int] = {}
         self._failure = ""
-        self._closing = threading.Event()
+        self._closing, self._hurried = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
         self._flushed_at = 0.0
         self._guarded(lambda: self._begin(settings, attachments))
@@ -99,11 +100,16 @@ class LogWriter:
     def flush_in_background(self) -> None:
         """Keep the file current without making the caller wait for a disk."""
         self._flushed_at = time.monotonic()
-        self._repeat(FLUSH_SECONDS, self.flush)
+        self._repeat(HURRIED_SECONDS, self._flush_when_due)
         self._repeat(SYNC_SECONDS, lambda: self._guarded(self._container.sync))
+
+    def hurry(self) -> None:
+        """Have the background flush come now, as the live map is waiting for what was recorded."""
+        self._hurried.set()
 
     def close(self) -> None:
         self._closing.set()
+        self.hurry()
         while self._threads:
             self._threads.pop().join()
         self.flush()
@@ -130,6 +136,11 @@ class LogWriter:
         about["checksum"] = layout.checksum(about["settings"], attachments)
         container.add_metadata(layout.METADATA, about)
         container.flush()
+
+    def _flush_when_due(self) -> None:
+        self._hurried.wait(FLUSH_SECONDS - HURRIED_SECONDS)
+        self._hurried.clear()
+        self.flush()
 
     def _write_chunk(self) -> None:
         batches = _drain(self._frames)  # before the events, to keep the promise of `event`
