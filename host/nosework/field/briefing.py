@@ -51,6 +51,8 @@ class Briefing:
         return Planner(self.options.plan, self.options.radius) if self.options.plan else None
 
     def pilots(self) -> list[Pilot]:
+        for start in self.options.starts:
+            self._check_room(start, "start", "Check --start, and the plan's origin.")
         return [
             Pilot(robot, [MISSIONS[name](self, robot) for name in self.options.missions])
             for robot in self.robots

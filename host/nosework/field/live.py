@@ -75,6 +75,8 @@ def run_live(uris: Sequence[str], options: RunOptions, folder: Path, console: Co
         pilots = Briefing(options, find_robots(links, options.robots), true_poses).pilots()
         keys = "-" not in (*options.pose_sources, *options.anemometers)
         terminal = stack.enter_context(Terminal(keys=keys, driving="keys" in options.missions))
+        if options.plan and not (options.starts or options.pose_sources):
+            terminal.say("With no --start, the robot is at the plan's origin, facing along x.")
         attended = bool(console.page) or terminal.has_keys
         if console.wait and not attended:
             raise NoseworkError("With no page and no keyboard, nothing could end --wait. Drop it.")
