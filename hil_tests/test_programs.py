@@ -34,9 +34,10 @@ def actions(rig):
 def effect_of(rig, tree, odour, steps):
     """The turn, in degrees, and the distance that a tree gives after the first sniff."""
     rig.expose(*odour)
-    rig.load(f"{SETTINGS}\nprogn(HoldOn, HoldOn, {tree}, HoldOn, HoldOn, HoldOn)")
+    # On a real board the gyro's readings come over the link, and a fast turn would outrun them.
+    rig.load(f"{SETTINGS}\nprogn(HoldOn, HoldOn, {tree}, HoldOn, HoldOn, HoldOn)", turn_limit=1)
     rig.do(rig.robot.track())
-    rig.until(lambda: len(actions(rig)) > 2 + steps, within=4 + 1.5 * steps)
+    rig.until(lambda: len(actions(rig)) > 2 + steps, within=6 + 1.5 * steps)
     rig.advance(0.2)
     x, y, heading = rig.world.pose
     turned = math.remainder(heading - rig.start_pose.yaw, math.tau)
@@ -99,14 +100,14 @@ def test_evalcircle_sniffs_four_ways_and_leaves_by_the_strongest(make_rig):
     world = load_world("diffusion")
     quick = replace(world.nose, noise=0.005, rise_s=0.1, fall_s=0.1, purge_s=0.1)
     rig = make_rig(replace(world, nose=quick), start=OPEN_FLOOR)
-    rig.load(f"{SETTINGS}\nEvalCircle")
+    rig.load(f"{SETTINGS}\nEvalCircle", turn_limit=1)
     rig.do(rig.robot.track())
 
     def has_left():
         rig.expose(*[1 + math.sin(rig.world.pose[2])] * 2)  # strongest towards the north
         return math.dist(rig.world.pose[:2], OPEN_FLOOR[:2]) > STEP / 2
 
-    rig.until(has_left, within=12)
+    rig.until(has_left, within=20)
     assert math.degrees(rig.world.pose[2]) == pytest.approx(90, abs=30)
     assert rig.world.pose[1] - OPEN_FLOOR[1] > 0.4 * STEP
 

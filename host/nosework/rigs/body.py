@@ -41,7 +41,6 @@ class Body:
         self.motors = (0.0, 0.0)
         self.fans = (0.0, 0.0)
         self.stop_pressed = self.start_pressed = False
-        self.on_stand = False  # the tracks turn, and the robot stays where it is
         self.speed = self.turn_rate = 0.0
         self._track_speeds = (0.0, 0.0)
         self._travel = [0.0, 0.0]
@@ -77,7 +76,7 @@ class Body:
         self._travel[0] += left * seconds
         self._travel[1] += right * seconds
 
-        hold = 0 if self.on_stand else 1 - chassis.slip
+        hold = 1 - chassis.slip
         left, right = left * hold * faults.grip[0], right * hold * faults.grip[1]
         self.speed, self.turn_rate = (left + right) / 2, (right - left) / chassis.track_width
         airflow = self.fans[0] * faults.fans_alive[0] - self.fans[1] * faults.fans_alive[1]
@@ -115,7 +114,7 @@ class Body:
         if world.time < self._next_wind_at or self.faults.anemometer_silent:
             return b""
         self._next_wind_at = world.time + _ANEMOMETER_PERIOD_S - 1e-6
-        forward, left = self.wind()
+        forward, left = self._wind()
         forward += world.world.wind_noise * self._noise() - (0 if world.bumped else self.speed)
         left += world.world.wind_noise * self._noise()
         downwind = math.atan2(left, forward) - self.chassis.anemometer_yaw
@@ -123,7 +122,7 @@ class Body:
         text = f"WIMWV,{bearing:.1f},R,{math.hypot(forward, left):.2f},M,A".encode()
         return b"$%s*%02X\r\n" % (text, reduce(xor, text))
 
-    def wind(self) -> tuple[float, float]:
+    def _wind(self) -> tuple[float, float]:
         """The air's true velocity, forward and to the left."""
         (u, v), heading = self.world.wind(), self.world.pose[2]
         cos, sin = math.cos(heading), math.sin(heading)

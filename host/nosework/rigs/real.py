@@ -1,5 +1,6 @@
 """A real board in test mode: it senses a simulated world, and its outputs move only that."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +20,9 @@ _RESTART_S = 20.0  # a USB port can take seconds to come back
 _FITTED = [name for name in FITTINGS if name != "remote_gyro"]
 # Together with commands, these fill under half of a 57,600 baud radio.
 _MOTION_TICKS, _GAS_TICKS, _SLOW_TICKS = 2, 4, 10
+_PART_BYTES = 6
+_CATCH_UP_S = 0.2
+_BOARD_TIME_WRAP_S = 65.536
 _ARM = TABLE["arm"]
 _HARMLESS = {TABLE[name].kind for name in ("stop", "greet", "reset")}
 
@@ -61,8 +65,9 @@ class RealRig(Rig):
         self._bridge = bridge = Bridge(robot, test=True)
         world.wind()  # Its first call may compile, for longer than the board would wait.
         self._epoch = time.monotonic()
-        self._ticks, self._switches = 0, 0
-        self._turned = self._turning_s = 0.0
+        self._ticks = self._switches = self._lines = 0
+        self._moved_until = self._untold_turn = self._told_rate = 0.0
+        self._clock_offset: float | None = None
         self._keep_in_test = False
 
         self._do(bridge.reset())
@@ -86,46 +91,73 @@ class RealRig(Rig):
 
     def tick(self) -> None:
         time.sleep(max(0, self._epoch + self.now + TICK - time.monotonic()))
-        before, self.now = self.now, time.monotonic() - self._epoch
-        self.body.move(self.now - before)
-        self._turned += self.body.gyro() * (self.now - before)
-        self._turning_s += self.now - before
-
+        self.now = time.monotonic() - self._epoch
         bridge, frames = self._bridge, self._board_link.receive()
+        outgoing = bridge.step(self.now, frames)
+        self._follow_outputs()
         if bridge.testing:
             self._inject()
         elif self._keep_in_test and bridge.connected and not bridge.busy:
             bridge.enter_test_mode(fitted=_FITTED)
-        outgoing = bridge.step(self.now, frames)
-        self._take_outputs()
-        self.link.frames_from_robot(frames)
+        outgoing += bridge.step(self.now, ())
+        self.link.frames_from_robot(frames + self._anemometer())
         gated = (self._gate(frame) for frame in self.link.frames_for_robot())
         self._board_link.send([frame for frame in gated if frame] + outgoing)
 
-    def _take_outputs(self) -> None:
+    def _follow_outputs(self) -> None:
+        """Apply each change when the board made it, however late this process has come to it."""
         bridge, body = self._bridge, self.body
         if not (bridge.testing and bridge.connected):
             body.motors = body.fans = (0.0, 0.0)
-            return
+            self._clock_offset = None
         for name, values in bridge.received:
-            if name == "outputs":
+            if name == "outputs" and bridge.testing:
+                self._move_until(self.now - self._delay(values["time"]))
                 body.motors = values["left"], values["right"]
                 body.fans = values["inhale"], values["exhale"]
+        self._move_until(self.now)
+
+    def _delay(self, board_time: float) -> float:
+        """How much longer this message took than the quickest so far."""
+        offset = self.now - board_time
+        if self._clock_offset is not None:
+            delay = math.remainder(offset - self._clock_offset, _BOARD_TIME_WRAP_S)
+            if delay > 0:
+                return delay
+        self._clock_offset = offset
+        return 0.0
+
+    def _move_until(self, moment: float) -> None:
+        if (seconds := moment - self._moved_until) > 0:
+            self._moved_until = moment
+            self.body.move(seconds)
+            self._untold_turn += (self.body.gyro() - self._told_rate) * seconds
 
     def _inject(self) -> None:
         bridge, body = self._bridge, self.body
         self._ticks += 1
-        if self._ticks % _MOTION_TICKS == 0:
-            if not body.faults.imu_silent:
-                bridge.inject(gyro=self._turned / self._turning_s, encoders=body.encoders())
-            self._turned = self._turning_s = 0.0
+        if body.faults.imu_silent:
+            self._untold_turn = 0.0
+        elif self._ticks % _MOTION_TICKS == 0:
+            # The board holds each rate until the next, so this one makes up for what that missed.
+            self._told_rate = body.gyro() + self._untold_turn / _CATCH_UP_S
+            bridge.inject(gyro=self._told_rate, encoders=body.encoders())
         if self._ticks % _GAS_TICKS == 1:
             bridge.inject(gas=body.gas())
         if self._ticks % _SLOW_TICKS == 3 or body.switches() != self._switches:
             self._switches = body.switches()
             bridge.inject(battery=body.faults.battery_v, switches=self._switches)
-        if self._ticks % _SLOW_TICKS == 7 and not body.faults.anemometer_silent:
-            bridge.send_wind(*body.wind())
+
+    def _anemometer(self) -> list[Frame]:
+        """What the board would pass on from its anemometer, which test mode does not read."""
+        text = self.body.anemometer() if self._bridge.testing else b""
+        self._lines = (self._lines + bool(text)) & 0xFF
+        return [
+            TABLE["anemometer"].encode(
+                self._bridge.robot, line=self._lines, part=part, text=text[at : at + _PART_BYTES]
+            )
+            for part, at in enumerate(range(0, len(text), _PART_BYTES))
+        ]
 
     def _gate(self, frame: Frame) -> Frame | None:
         frame = Frame(*frame)
