@@ -63,6 +63,35 @@ def test_an_error_restarts_the_board_and_a_second_leaves_it_at_the_repl(run_main
         run_main(KeyboardInterrupt())
 
 
+def test_analogue_pins_are_made_plain_inputs_so_that_no_keeper_bends_them(run_main, monkeypatch):
+    made, make = {}, machine.Pin.__init__
+
+    def record(pin, name, *arguments, **keywords):
+        made[name] = arguments
+        make(pin, name, *arguments, **keywords)
+
+    monkeypatch.setattr(machine.Pin, "__init__", record)
+    with pytest.raises(KeyboardInterrupt):
+        run_main(KeyboardInterrupt())
+    pins = read_board("teensy41")
+    assert {made[pin] for pin in (*pins["GAS"], pins["BATTERY"][0])} == {(machine.Pin.IN,)}
+
+
+@pytest.mark.parametrize(
+    "changes, message",
+    [
+        ({"FANS": ("D36", "D2")}, "pin D2 is named twice"),
+        ({"START_SWITCH": "D34"}, "pin D34 is named twice"),
+        ({"TRACKS": ((6, 7), (8, 9)), "RADIO": (1, 57600, 8, 5)}, "pin 8 is named twice"),
+        ({"TRACKS": ((6, 7), (8, 9)), "FANS": (10, 22)}, "6 and 22 are one PWM channel"),
+    ],
+)
+def test_a_pin_with_two_jobs_is_refused(run_main, changes, message):
+    with pytest.raises(ValueError, match=message):
+        run_main(None, **changes)
+    assert not any(run_main.circuit.duties)
+
+
 @pytest.mark.parametrize(
     "changes", [{"ROBOT": 8}, {"ROLE": "tail"}, {"I2C": None}, {"GAS": ("A0", "A1")}]
 )

@@ -1,7 +1,8 @@
 import subprocess
 
 from nosework.model.board_file import BOARD_PACKAGES, package_folder
-from nosework.model.frames import Frame, to_serial
+from nosework.model.frames import EVERY_ROBOT, Frame, to_serial
+from nosework.model.messages import TABLE
 
 ECHO = """
 import micropython
@@ -33,3 +34,8 @@ def test_every_byte_crosses_the_usb_port_with_no_allocation(micropython, tmp_pat
         env={"MICROPYPATH": ":".join(str(package_folder(name).parent) for name in BOARD_PACKAGES)},
     )
     assert ran.stdout == b"\0" + wire
+
+
+def test_the_greeting_cannot_interrupt_a_board_that_is_still_starting():
+    """Until the firmware has taken the port, Ctrl-C stops it and Ctrl-D restarts it."""
+    assert not set(to_serial(TABLE["greet"].encode(EVERY_ROBOT))) & {3, 4}

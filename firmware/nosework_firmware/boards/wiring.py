@@ -8,7 +8,7 @@ from machine import Pin
 
 from nosework_firmware import app
 from nosework_firmware.devices import NO_READING, SILENT, Devices
-from nosework_firmware.drivers.adc import AdcGas, read_settled
+from nosework_firmware.drivers.adc import AdcGas, open_adc, read_settled
 from nosework_firmware.drivers.inputs import ByteReader, Switch, Tachometer
 from nosework_firmware.drivers.mpu6050 import Mpu6050
 from nosework_firmware.drivers.outputs import Fan, HBridge
@@ -50,6 +50,29 @@ def _check(named: "Any") -> None:
         size = 6 if name == "GAS" else 2
         if named(name) and len(named(name)) != size:
             raise ValueError(f"{name} must have {size} entries")
+    _check_pins(named)
+
+
+def _check_pins(named: "Any") -> None:
+    """A track's pin that had a second job would move it unasked."""
+    outputs = [pin for pair in named("TRACKS") or () for pin in pair] + list(named("FANS") or ())
+    pins = outputs + [pin for pair in named("ENCODERS") or () for pin in pair]
+    pins += [named(name) for name in ("STOP_SWITCH", "START_SWITCH", "BUMPER")]
+    for name in ("GAS", "TACHOMETERS"):
+        pins += named(name) or ()
+    for name, first, end in (
+        ("BATTERY", 0, 1),
+        ("I2C", 1, 3),
+        ("RADIO", 2, 4),
+        ("ANEMOMETER", 2, 4),
+    ):
+        pins += (named(name) or ())[first:end]
+    for pin in pins:
+        if pin is not None and pins.count(pin) > 1:
+            raise ValueError(f"pin {pin} is named twice")
+    for pin in outputs:
+        if isinstance(pin, int) and pin + 16 in outputs:
+            raise ValueError(f"pins {pin} and {pin + 16} are one PWM channel on a Pico")
 
 
 class Board(Devices):
@@ -77,7 +100,7 @@ class Board(Devices):
 
             self._gas = Ads1115Gas(i2c, named("ADS1115"))
         elif named("GAS"):
-            self._gas = AdcGas([machine.ADC(Pin(pin)) for pin in named("GAS")])
+            self._gas = AdcGas(named("GAS"))
         self._gyro = self._battery = self._anemometer = None
         if named("IMU") == "can":
             self.has |= codec.HAS_REMOTE_GYRO
@@ -92,7 +115,7 @@ class Board(Devices):
             self.has |= codec.HAS_ENCODERS
         if named("BATTERY"):
             self.has |= codec.HAS_BATTERY
-            self._battery = machine.ADC(Pin(named("BATTERY")[0]))
+            self._battery = open_adc(named("BATTERY")[0])
             self._battery_full_scale = named("BATTERY")[1]
         if named("ANEMOMETER"):
             self.has |= codec.HAS_ANEMOMETER

@@ -2,9 +2,15 @@
 
 from array import array
 
-from machine import ADC
+from machine import ADC, Pin
 
 _SAMPLES = 8
+
+
+def open_adc(pin: "int | str") -> ADC:
+    # A Teensy's pads start with a keeper, which pulls a divider off its voltage. `ADC` leaves it
+    # on, and an input with no pull turns it off.
+    return ADC(Pin(pin, Pin.IN))
 
 
 def read_settled(adc: ADC) -> int:
@@ -17,8 +23,8 @@ def read_settled(adc: ADC) -> int:
 
 
 class AdcGas:
-    def __init__(self, adcs: "list[ADC]") -> None:
-        self._adcs = adcs
+    def __init__(self, pins: "tuple[int | str, ...]") -> None:
+        self._adcs = [open_adc(pin) for pin in pins]
 
     def read(self, counts: "array[int]") -> None:
         for sensor in range(6):

@@ -2,18 +2,18 @@
 
 from machine import PWM, Pin
 
-FAN_HZ = 25_000  # what four-wire fans ask for
-BRIDGE_HZ = 20_000  # above hearing
+# What four-wire fans ask for. Bridges get the same, since neighbouring pins share a counter.
+_HZ = 25_000
 _FULL = 65535
 
 
-def _pwm(name: "int | str", frequency: int) -> PWM:
-    return PWM(Pin(name, Pin.OUT, value=0), freq=frequency, duty_u16=0)
+def _pwm(name: "int | str") -> PWM:
+    return PWM(Pin(name, Pin.OUT, value=0), freq=_HZ, duty_u16=0)
 
 
 class Fan:
     def __init__(self, pin: "int | str") -> None:
-        self._pwm = _pwm(pin, FAN_HZ)
+        self._pwm = _pwm(pin)
         self._duty = 0
 
     def set(self, duty: int) -> None:
@@ -29,8 +29,8 @@ class HBridge:
     """
 
     def __init__(self, forward: "int | str", reverse: "int | str") -> None:
-        self._forward = _pwm(forward, BRIDGE_HZ)
-        self._reverse = _pwm(reverse, BRIDGE_HZ)
+        self._forward = _pwm(forward)
+        self._reverse = _pwm(reverse)
         self._duty = 0
 
     def set(self, duty: int) -> None:
