@@ -140,7 +140,8 @@ class Robot:
     def _start_or_stop(self) -> None:
         """The start switch stops whatever is going on, and otherwise starts an untethered run."""
         permit = self.permit
-        if permit.granted():
+        # A robot that has lost its host for a moment stands still, but the press means stop.
+        if permit.armed:
             permit.disarm()
         elif not self.nose.warm_in_ms:
             run_ms = self.records.settings[codec.SET_UNTETHERED_TIME]

@@ -311,3 +311,35 @@ def test_a_reset_halts_first_and_a_repeat_of_it_is_ignored(bench):
     bench.bridge.reset(maintenance=True)
     bench.run(0.02)
     assert bench.body.resets == [True] and bench.is_off
+
+
+def test_a_press_while_the_link_is_down_stops_the_robot_and_starts_no_run(bench):
+    bench.load("Move")
+    bench.drive()
+    bench.cut()
+    bench.run(0.6)
+    press_start(bench)
+    assert bench.is_off
+    bench.cable = list
+    bench.run(1)
+    assert bench.is_off and not bench.bridge.armed
+
+
+@pytest.mark.parametrize("start", ["arm", "survey"])
+def test_an_order_to_drive_from_before_arming_moves_nothing(bench, start):
+    bench.do(bench.bridge.stop())
+    bench.bridge.drive(0.2)
+    bench.do(getattr(bench.bridge, start)())
+    bench.run(0.5)
+    assert bench.body.x == 0
+
+
+def test_an_order_to_drive_during_tracking_does_not_take_the_robot_past_the_source(bench):
+    bench.load("Move")
+    bench.do(bench.bridge.load_settings({"found_level": 5000}))
+    bench.do(bench.bridge.track())
+    bench.bridge.drive(0.2)
+    bench.body.gas = [18000] * 6
+    bench.run(3)
+    assert bench.bridge.found and bench.is_off
+    bench.drive()

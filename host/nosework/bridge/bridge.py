@@ -31,33 +31,43 @@ class Bridge(Transfers):
         self._stops = 0
         self._stopping: Command | None = None
         self._stop_everyone = True
+        self._host_steers = True
 
     def arm(self) -> Command:
+        self._forget_old_velocity()
         return self._enqueue("arm", self._arm())
 
     def survey(self) -> Command:
         """Inhale without pause, and obey `drive`."""
+        self._forget_old_velocity()
         return self._enqueue("start its survey", self._start("survey"))
 
     def track(self) -> Command:
         """Breathe, and let the program steer."""
+        self._halt(host_steers=False)
         return self._enqueue("start tracking", self._start("track"))
 
     def breathe(self) -> Command:
         """Breathe as in tracking, but stand still."""
+        self._halt(host_steers=False)
         return self._enqueue("start breathing", self._start("breathe"))
 
     def idle(self) -> Command:
         """End the mode, and stay armed if it is."""
+        self._halt(host_steers=True)
         return self._enqueue("go idle", self._start("idle"))
 
     def drive(self, speed: float, turn_rate: float = 0.0, seconds: float | None = None) -> None:
-        """In m/s and rad/s, until the next call or for `seconds`. It never arms the robot."""
+        """In m/s and rad/s, until the next call or for `seconds`.
+
+        It holds from `arm`, `survey` or `idle` until `track`, `breathe` or a stop. At any other
+        time it is dropped, so the robot never sets off later on an old order.
+        """
         if not (math.isfinite(speed) and math.isfinite(turn_rate)):
             self._velocity = (0.0, 0.0)
             raise NoseworkError(f"Cannot drive at {speed} m/s and {turn_rate} rad/s. Give numbers.")
         speed, turn_rate = (_limited(each, -_LARGEST, _LARGEST) for each in (speed, turn_rate))
-        self._velocity = (speed, turn_rate)
+        self._velocity = (speed, turn_rate) if self._host_steers else (0.0, 0.0)
         self._drive_until = math.inf if seconds is None else self.now + seconds
 
     def stop(self, everyone: bool = True) -> Command:
@@ -116,6 +126,13 @@ class Bridge(Transfers):
         if battery is not None:
             self._send("test_inputs", battery=battery, switches=switches)
 
+    def _halt(self, host_steers: bool) -> None:
+        self._velocity, self._host_steers = (0.0, 0.0), host_steers
+
+    def _forget_old_velocity(self) -> None:
+        if not (self.armed and self._host_steers):
+            self._halt(host_steers=True)
+
     def _arm(self) -> Procedure:
         self._my_token = None
         ack = yield from self._ask("arm", token=self._token, test=self._test)
@@ -136,8 +153,6 @@ class Bridge(Transfers):
             if mode == "idle":
                 return
             yield from self._arm()
-        if mode != "survey":
-            self._velocity = (0.0, 0.0)
         yield from self._with_token("mode", {"mode": MODES.index(mode)})
         self._expect_mode(mode)
 
