@@ -1,5 +1,6 @@
 """Files that a power cut leaves whole: on littlefs, a rename is all or nothing."""
 
+import errno
 import os
 
 
@@ -12,11 +13,12 @@ class Folder:
             pass  # It is there already. Any other cause shows at the first write.
 
     def read(self, name: str) -> "bytes | None":
+        """None if there is no such file. One that cannot be read is empty, and so damaged."""
         try:
             with open(self._prefix + name, "rb") as file:
                 return file.read()
-        except OSError:
-            return None
+        except OSError as error:
+            return None if error.errno == errno.ENOENT else b""
 
     def write(self, name: str, data: bytes) -> None:
         scratch = self._prefix + "scratch"

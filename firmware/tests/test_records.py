@@ -1,5 +1,6 @@
 import random
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -173,3 +174,11 @@ def test_a_bridge_whose_numbers_have_fallen_behind_catches_up(bench):
 def test_a_wrong_setting_is_named_before_anything_is_sent(bench, settings, message):
     with pytest.raises(NoseworkError, match=message):
         bench.bridge.load_settings(settings)
+
+
+def test_a_record_that_cannot_be_read_is_a_fault_and_not_merely_absent(make_bench):
+    bench = make_bench(warm=False)
+    Path(bench.body.storage._prefix, "calibration.rec").mkdir()
+    bench.reboot()
+    bench.run(0.3)
+    assert bench.faults == {"storage"}
