@@ -66,6 +66,23 @@ class Conversation:
                 raise NoseworkError(f"The robot stopped. {causes}")
         return heard
 
+    def refuse_test_mode(self) -> None:
+        """What a board stores in test mode is not what it runs with afterwards."""
+        while not self.bridge.connected:
+            self.step()
+        if self.bridge.testing:
+            raise NoseworkError(
+                f"{self.link.name}: robot {self.bridge.robot} is still in test mode, where it "
+                "keeps nothing for real runs. Switch it off and on, and start again."
+            )
+
+    def wait_until_warm(self, tell: Callable[[str], None]) -> None:
+        self.listen(0.3)  # for what arrived while the person was busy
+        if not self.bridge.warm:
+            tell("Waiting for the sensors' heaters to warm up.")
+        while not self.bridge.warm:
+            self.listen(0.5)
+
     def stop(self) -> None:
         """Stop this robot if it can be reached. If not, its lease does that."""
         stop = self.bridge.stop(everyone=False)

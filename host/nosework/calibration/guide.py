@@ -59,7 +59,7 @@ class Guide:
 
     def check_bench(self, calibration: Calibration) -> Calibration:
         """The fans and tracks turn the right way, and so does the IMU."""
-        self._prepare("floor", "Put the robot on the floor, with a metre clear all round.")
+        self._prepare("fans", "Each fan will run in turn. Hold a strip of tissue at the nostrils.")
         for fan, way in (("inhale", "in at"), ("exhale", "out of")):
             self._pulse(f"{fan}_fan", 1, 2)
             if not self._person.confirm(f"{fan}_fan", f"Did air go {way} the nostrils?"):
@@ -67,6 +67,11 @@ class Guide:
                     f"The {fan} fan is dead, reversed or exchanged with the other. "
                     "Check which way it faces, and FANS in the board file."
                 )
+        self._prepare(
+            "floor",
+            "Each track will run in turn, and then both. Put the robot on the floor, with a metre "
+            "clear all round.",
+        )
         for place, side in enumerate(("left", "right")):
             body = self._pulse(f"{side}_track", _DUTY, 0.8)
             if not self._person.confirm(f"{side}_track", f"Did the {side} track run forwards?"):
@@ -111,7 +116,11 @@ class Guide:
         return replace(calibration, offsets=tuple(offsets), gains=gains, gyro_bias=bias)
 
     def calibrate_drive(self, calibration: Calibration) -> Calibration:
-        self._prepare("floor", "Mark where the robot stands, with two metres clear ahead.")
+        self._prepare(
+            "floor",
+            "It will drive ahead for 3 s at half power. Mark where it stands, with three metres "
+            "clear.",
+        )
         if self._has_gyro:
             calibration = replace(calibration, gyro_bias=self._gyro_at_rest())
         body = self._pulse("forward", _DUTY, _DRIVE_S)
@@ -194,11 +203,7 @@ class Guide:
 
     def _clean_air(self, seconds: float) -> Recording:
         self._prepare("clean", "Leave the robot in clean air, with every odour sealed and away.")
-        if not self._bridge.warm:
-            self._person.tell("Waiting for the sensors' heaters to warm up.")
-        self._robot.listen(0.3)
-        while not self._bridge.warm:
-            self._robot.listen(0.5)
+        self._robot.wait_until_warm(self._person.tell)
         self._exhale(_PULSE_S)
         return self._inhale(seconds)
 

@@ -24,6 +24,16 @@ def check_destination(path: Path) -> None:
             ) from None
 
 
+def starting_point(robot: Conversation, needs_nose: bool) -> Calibration:
+    robot.refuse_test_mode()
+    calibration = robot.do(robot.bridge.fetch("calibration")) or Calibration()
+    if needs_nose and not calibration.rise_s:
+        raise NoseworkError(
+            "The robot's nose has never been calibrated. Run `nosework calibrate LINK` first."
+        )
+    return calibration
+
+
 def calibrate(
     robot: Conversation,
     person: Person,
@@ -41,10 +51,7 @@ def calibrate(
         "drive": guide.calibrate_drive,
         "zero": guide.zero,
     }
-    stored = robot.do(bridge.fetch("calibration"))
-    if "zero" in stages and not (stored and stored.rise_s):
-        raise NoseworkError("The robot's nose has never been calibrated. Do that without --zero.")
-    calibration = stored or Calibration()
+    calibration = starting_point(robot, needs_nose="zero" in stages)
     try:
         robot.stop()
         for place, stage in enumerate(stages):

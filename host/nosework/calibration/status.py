@@ -1,7 +1,8 @@
 """A few seconds of listening to a robot, as a report. It commands nothing."""
 
 import zlib
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from statistics import fmean
 from typing import Any
@@ -14,6 +15,7 @@ from nosework.model.frames import NODES
 from nosework.model.messages import PHASES, SWITCHES
 from nosework.program.compiler import compile_program
 from nosework.program.library import built_in_names, load_program
+from nosework_protocol import bytecode, slots
 
 _LISTEN_S = 1.6  # long enough for one `health` and three `clock`
 
@@ -23,6 +25,26 @@ def _program_name(image: bytes) -> str:
         if compile_program(load_program(name)) == image:
             return name
     return f"one of {len(image)} bytes, CRC-32 {zlib.crc32(image):08x}"
+
+
+def tracking_rules(image: bytes | None, settings: Mapping[str, float] | None) -> dict[str, Any]:
+    """What ends a run of this program, and whether it can run with no computer."""
+    image, settings, brain = image or b"", settings or {}, array("i", [0] * slots.SIZE)
+    bytecode.load(brain, image, len(image), bytecode.ANEMOMETER | bytecode.BUMPER)
+    without_wind = bytecode.verify(image, len(image), bytecode.BUMPER)
+    return {
+        "found_level": round(settings.get("found_level") or brain[slots.FOUND_LEVEL]) or None,
+        "needs_wind": without_wind == bytecode.LACKS_ANEMOMETER,
+    }
+
+
+def describe_tracking(rules: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    if level := rules["found_level"]:
+        yield "source", f"tracking ends at a level of {level} counts"
+    else:
+        yield "source", "not set, so it tracks until stopped: `nosework calibrate LINK --source`"
+    if rules["needs_wind"]:
+        yield "wind", "the program needs it from `nosework run`, so the start switch cannot run it"
 
 
 def gather(robot: Conversation, own_firmware: int) -> dict[str, Any]:
@@ -52,6 +74,7 @@ def gather(robot: Conversation, own_firmware: int) -> dict[str, Any]:
         "warm_in": health.get("warm_in"),
         "program": _program_name(program) if program else None,
         "settings": settings or {},
+        "tracking": tracking_rules(program, settings),
         "calibration": asdict(calibration) if calibration else None,
         "counts": [round(fmean(each[s] for each in side)) for side in gas for s in "abc"]
         if all(gas)
@@ -85,7 +108,7 @@ def describe_calibration(calibration: Calibration) -> Iterator[tuple[str, str]]:
         yield "nose", "not measured yet"
     inverted = ", upside down" if c.gyro_sign < 0 else ""
     yield "drive", f"{c.top_speed:g} m/s at most, tracks {c.track_width:g} m apart"
-    yield "gyro", f"bias {c.gyro_bias:g} rad/s{inverted}"
+    yield "gyro", f"bias {c.gyro_bias:zg} rad/s{inverted}"
 
 
 def describe(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -98,6 +121,8 @@ def describe(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
         state.append(f"warm in {report['warm_in']} s")
     yield "state", ", ".join(state).replace("test", "TEST MODE (motors off)")
     yield "program", report["program"] or "none: `nosework load LINK --program NAME`"
+    if report["program"]:
+        yield from describe_tracking(report["tracking"])
     changed = ", ".join(f"{name}={value:.10g}" for name, value in report["settings"].items())
     yield "settings", changed or "the defaults"
     if report["calibration"]:

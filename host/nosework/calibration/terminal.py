@@ -1,6 +1,7 @@
 """The person at the keyboard."""
 
 import re
+import sys
 
 from nosework.model.errors import NoseworkError
 
@@ -10,7 +11,21 @@ _UNITS: dict[str, dict[str, float]] = {
 }
 
 
+def _drop_typed_ahead() -> None:
+    """A stray Enter must not answer a prompt that sets the robot moving."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    elif sys.stdin.isatty():
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
 def _answer(prompt: str) -> str:
+    _drop_typed_ahead()
     try:
         return input(prompt).strip().lower()
     except EOFError:

@@ -67,7 +67,8 @@ FAULTS = (
         "no_wind",
         True,
         "The program needs the wind, and no reading has come for 3 s.",
-        "Check the anemometer and run with it named, or load a program that needs none.",
+        "Check the anemometer. Only `nosework run` passes the wind on, so for the start switch "
+        "load a program that needs none.",
     ),
     Fault(
         "bus_off",

@@ -19,7 +19,7 @@ SETTINGS = (
     Setting("warm_up", 60, 0.5, 3600, 0.001, "s", "From power-on until readings count."),
     Setting("inhale_duty", 1, 0.1, 1, 0.001, "", "The inhaling fan's power."),
     Setting("exhale_duty", 1, 0.1, 1, 0.001, "", "The exhaling fan's power."),
-    Setting("speed_limit", 0.4, 0.01, 2, 0.001, "m/s", "No command or program drives faster."),
+    Setting("speed_limit", 0.4, 0.01, 2, 0.001, "m/s", "No mission or program drives faster."),
     Setting("turn_limit", 3, 0.3, 10, 0.001, "rad/s", "Nor turns faster."),
     Setting("battery_low", 6.4, 0, 60, 0.001, "V", "A second below this stops the robot."),
     Setting("untethered_time", 300, 1, 3600, 0.001, "s", "A run begun by the start switch."),

@@ -1,6 +1,10 @@
 """Calibration of a simulated robot whose true constants are known, by a scripted person."""
 
 import math
+import os
+import pty
+import sys
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -8,9 +12,13 @@ import pytest
 from nosework.bridge import Bridge
 from nosework.calibration import status
 from nosework.calibration.conversation import Conversation
+from nosework.calibration.source import calibrate_source
 from nosework.calibration.stages import calibrate
+from nosework.calibration.terminal import Terminal
 from nosework.model.calibration import Calibration
 from nosework.model.errors import NoseworkError
+from nosework.program.compiler import compile_program
+from nosework.program.library import load_program
 from nosework.rigs.body import Chassis
 from nosework.rigs.simulated import SimulatedRig
 from nosework.world.library import load_world
@@ -127,3 +135,84 @@ def test_a_drive_that_was_cut_short_gives_no_speed(tmp_path):
         rig.link.send = send
         with pytest.raises(NoseworkError, match="cut that short"):
             calibrate(converse(rig), Script(rig), tmp_path / "c", ["drive"])
+
+
+class AtALeak:
+    def __init__(self, rig, distances):
+        self.rig, self.distances = rig, distances
+
+    def tell(self, text):
+        pass
+
+    def prepare(self, cue, text):
+        assert self.rig.motors == self.rig.fans == (0, 0)
+        x, y = self.rig.world.truth().leaks[0][:2]
+        self.rig.world.pose = (x + self.distances[cue], y, math.pi)
+
+
+@pytest.fixture
+def quick_breather():
+    """A calibrated robot in a diffusing leak, with its conversation."""
+    with SimulatedRig(Simulation(load_world("diffusion"))) as rig:
+        robot = converse(rig)
+        robot.do(robot.bridge.load_settings({"step_time": 0.5}))
+        yield rig, robot
+
+
+def test_a_robot_that_has_smelt_a_test_leak_stops_near_it(quick_breather):
+    rig, robot = quick_breather
+    robot.do(robot.bridge.load_program(compile_program(load_program("gp1"))))
+    level = calibrate_source(robot, AtALeak(rig, {"far": 2, "near": 0.5}))
+    assert robot.do(robot.bridge.fetch("settings")) == {"step_time": 0.5, "found_level": level}
+    AtALeak(rig, {"start": 2.5}).prepare("start", "")
+    robot.listen(5)
+    robot.do(robot.bridge.track())
+    while not robot.bridge.found and rig.now < 120:
+        robot.step()
+    assert robot.bridge.found and rig.world.distance_to_leak < 1 and rig.motors == (0, 0)
+
+
+def test_a_leak_that_smells_the_same_from_afar_sets_no_level(quick_breather):
+    rig, robot = quick_breather
+    with pytest.raises(NoseworkError, match="no level tells"):
+        calibrate_source(robot, AtALeak(rig, {"far": 1, "near": 1}))
+    assert "found_level" not in robot.do(robot.bridge.fetch("settings"))
+    assert rig.fans == (0, 0)
+
+
+@pytest.fixture
+def commanded(quick_breather, monkeypatch):
+    """The commands reach that robot, whatever link they are given."""
+    robot = quick_breather[1]
+    for name in ("load", "status", "calibrate"):
+        target = f"nosework.cli.commands.{name}.talking_to"
+        monkeypatch.setattr(target, lambda *_, **__: nullcontext(robot))
+    return robot
+
+
+def test_load_and_status_say_what_ends_a_run_and_what_it_needs(cli, commanded):
+    code, printed = cli("load", "LINK", "--program", "surge-cast")
+    assert code == 0 and "tracks until stopped" in printed and "start switch cannot" in printed
+    assert "at a level of 7000" in cli("load", "LINK", "--program=gp1", "--set=found_level=7e3")[1]
+    printed = cli("status", "LINK")[1]
+    assert "gp1" in printed and "at a level of 7000" in printed and "start switch" not in printed
+
+
+@pytest.mark.parametrize("words", ["load --set=warm_up=9", "calibrate", "calibrate --source"])
+def test_nothing_is_called_stored_on_a_board_left_in_test_mode(
+    cli, commanded, words, monkeypatch, tmp_path
+):
+    monkeypatch.chdir(tmp_path)
+    commanded.do(commanded.bridge.enter_test_mode())
+    code, printed = cli(*words.split(), "LINK")
+    assert code == 1 and "still in test mode" in printed
+
+
+def test_an_enter_typed_early_does_not_answer_the_next_prompt(monkeypatch):
+    keyboard, terminal = pty.openpty()
+    with os.fdopen(terminal) as stdin, os.fdopen(keyboard, "wb", buffering=0) as keys:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        keys.write(b"\ny\n")
+        assert os.read(terminal, 1) == b"\n"  # so the rest has arrived too
+        monkeypatch.setattr("builtins.input", lambda _: keys.write(b"n\n") and stdin.readline())
+        assert not Terminal().confirm("left_track", "Did it?")

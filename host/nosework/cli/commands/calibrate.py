@@ -20,6 +20,9 @@ def command(
     zero: Annotated[
         bool, typer.Option("--zero", help="Only take new offsets in clean air: half a minute.")
     ] = False,
+    source: Annotated[
+        bool, typer.Option("--source", help="Only learn, at a test leak, where tracking is to end.")
+    ] = False,
     only: Annotated[list[Stage] | None, typer.Option(help="Do only this stage.")] = None,
     without: Annotated[
         list[str] | None, typer.Option(metavar="SENSOR", help="Leave one out, such as left_b.")
@@ -32,13 +35,17 @@ def command(
 
     Example: nosework calibrate serial:///dev/ttyACM0 --out rover.json
     """
+    from nosework.calibration.source import calibrate_source
     from nosework.calibration.stages import STAGES, calibrate
     from nosework.calibration.status import as_text, describe_calibration
     from nosework.calibration.terminal import Terminal
 
-    if zero and only:
-        raise NoseworkError("--zero is a stage of its own. Give it without --only.")
+    if zero + source + bool(only) > 1:
+        raise NoseworkError("--zero, --source and --only each choose a stage. Give one of them.")
     stages = ["zero"] if zero else [stage for stage in STAGES if not only or stage in only]
     with talking_to(link, robot) as conversation:
+        if source:
+            calibrate_source(conversation, Terminal())
+            return
         calibration = calibrate(conversation, Terminal(), out, stages, without or ())
     print(as_text(describe_calibration(calibration)))

@@ -28,6 +28,7 @@ def command(
 
     Example: nosework load serial:///dev/ttyACM0 --program gp1 --set inhale_steps=4
     """
+    from nosework.calibration.status import as_text, describe_tracking, tracking_rules
     from nosework.model.calibration import Calibration
     from nosework.model.settings import parse_settings
     from nosework.program.compiler import compile_program
@@ -40,6 +41,7 @@ def command(
     measured = Calibration.read(calibration) if calibration else None
     with talking_to(link, robot) as conversation:
         bridge = conversation.bridge
+        conversation.refuse_test_mode()
         if image:
             conversation.do(bridge.load_program(image))
             print(f"Stored the program {program}.")
@@ -49,3 +51,6 @@ def command(
         if measured:
             conversation.do(bridge.load_calibration(measured))
             print(f"Stored the calibration {calibration}.")
+        if image:
+            rules = tracking_rules(image, conversation.do(bridge.fetch("settings")))
+            print(as_text(describe_tracking(rules)))
