@@ -51,6 +51,7 @@ class Ledger:
         self._sums = np.zeros((0, ageing.SERIES, ageing.TERMS))
         self._dated = np.zeros(0)
         self._added = 0
+        self._joint_rows = False
         self.unit = ""
 
     @property
@@ -68,6 +69,7 @@ class Ledger:
         if not usable.all():
             samples, readings, present = samples[usable], readings[:, usable], present[:, usable]
 
+        self._joint_rows |= bool((present[0] & present[1:].any(0)).any())
         clocks, times = self._keep_time(samples)
         numbers = self._number(samples.x, samples.y, clocks)
         places, count = self._places, len(self._numbers)
@@ -109,10 +111,12 @@ class Ledger:
                 "resolution, and that the poses are in metres, in the plan's frame."
             )
         values = placed["values"].sum(0)
+        # Logs and bags give gas and wind in rows of their own, which lack nothing.
+        due = used if self._joint_rows else np.array([values[0], *[used - values[0]] * 2])
         return {
             "samples_used": used,
             "samples_skipped": self._added - used,
-            "values_skipped": int((used - values[values > 0]).sum()),
+            "values_skipped": int((due - values)[values > 0].sum()),
         }
 
     def _keep_time(self, samples: Samples) -> tuple[np.ndarray, np.ndarray]:

@@ -69,7 +69,11 @@ class LiveMap:
                 f"The map's equations have no stable solution: {error}. Check that wind is in m/s, "
                 "and bring any parameter that you set nearer its default."
             ) from error
-        known = area.spread(fields["gas_var"]) <= self._parameters.mask_variance
+        known = fields.pop("known", fields["gas_var"] <= self._parameters.mask_variance)
+        sources = fields.pop("sources", None)
+        if sources is not None:
+            x, y = area.plan.to_map(*sources.T[1::-1] / area.plan.cell)
+            sources = np.column_stack([x, y, sources[:, 2] * evidence.scale])
         fields = _in_users_terms(fields, evidence.scale, area.plan.origin_yaw)
         values: dict[str, Any] = {name: area.spread(field) for name, field in fields.items()}
         values |= counts | area.plan.placement
@@ -77,7 +81,8 @@ class LiveMap:
             method=self._method,
             free=area.plan.free.copy(),
             wall=area.plan.wall.copy(),
-            known=known,
+            known=area.spread(known) == 1,
+            sources=sources,
             unit=unit,
             **values,
         )

@@ -17,6 +17,7 @@ METHODS = {
     "gw-gmrf": "nosework.mapping.gmrf:GasWindGmrf",
     "g-gmrf": "nosework.mapping.gmrf:GasGmrf",
     "kdm-vw": "nosework.mapping.kernel_dm:KernelDm",
+    "plume": "nosework.mapping.plume.estimator:Plume",
 }
 DEFAULT_METHOD = "gw-gmrf"
 
@@ -31,7 +32,10 @@ class Estimator(Protocol):
     def __init__(self, plan: "Plan", parameters: "Parameters") -> None: ...
 
     def update(self, evidence: "Evidence", progress: Progress) -> dict[str, "np.ndarray"]:
-        """`gas` and `gas_var`; perhaps `wind`, `wind_covariance` and other grids of a GasMap."""
+        """`gas` and `gas_var`; perhaps `wind`, `wind_covariance` and other grids of a GasMap.
+
+        `known` replaces the mask by variance. `sources` are in metres from the plan's corner.
+        """
 
 
 def check_method(name: str) -> None:

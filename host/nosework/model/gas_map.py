@@ -30,7 +30,9 @@ class GasMap(Grid):
     wind_v_var: np.ndarray | None = None
     predictive_var: np.ndarray | None = None  # how much readings vary about `gas`
     confidence: np.ndarray | None = None
-    source_probability: np.ndarray | None = None
+    source_probability: np.ndarray | None = None  # sums to 1; None in clean air too
+    information: np.ndarray | None = None  # nats that a reading in each cell is expected to give
+    sources: np.ndarray | None = None  # not a grid: rows of x, y and strength, strongest first
     unit: str = ""
     samples_used: int = 0
     samples_skipped: int = 0

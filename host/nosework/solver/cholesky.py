@@ -1,6 +1,6 @@
 """Analyse a stencil once; then factorise, solve and invert as often as its values change."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -50,21 +50,15 @@ class Cholesky:
 
     def solve(self, rhs: np.ndarray) -> np.ndarray:
         """Solve for an array of [cell, unknown], or of [cell, unknown, right-hand side]."""
+        return self._substitute(rhs, halves=(True, False))
+
+    def draw(self, noise: np.ndarray) -> np.ndarray:
+        """Turn white noise, shaped as for `solve`, into noise whose covariance is the inverse."""
+        return self._substitute(noise, halves=(False,))
+
+    def log_determinant(self) -> float:
         self._check_factorised()
-        tree, store = self._tree, self._store
-        if rhs.shape[:2] != (self._stencil.size, store.unknowns):
-            raise ValueError(f"a right-hand side of the shape {rhs.shape} does not fit")
-        if rhs.ndim == 3 and rhs.shape[2] > BATCH:
-            batches = range(0, rhs.shape[2], BATCH)
-            return np.dstack([self.solve(rhs[:, :, at : at + BATCH]) for at in batches])
-        values = np.ascontiguousarray(rhs.take(tree.order, 0), float)
-        width = rhs.shape[2] if rhs.ndim == 3 else 1
-        carried = np.empty(tree.border[-1] * store.unknowns * width)
-        substitute = partial(fronts.substitute, tree, store, values.reshape(-1), carried, width)
-        if width:
-            self._schedule.upwards(partial(substitute, True))
-            self._schedule.downwards(partial(substitute, False))
-        return values.take(self._position, 0)
+        return -2 * float(np.log(self._store.panels[self._pivots]).sum())
 
     def inverse_diagonal(self) -> np.ndarray:
         """Each cell's block of the inverse, as [cell, unknown, unknown]."""
@@ -73,6 +67,31 @@ class Cholesky:
         result = np.empty((self._stencil.size, unknowns, unknowns))
         self._schedule.downwards(partial(fronts.invert, self._tree, self._store, result))
         return result
+
+    @cached_property
+    def _pivots(self) -> np.ndarray:
+        """Where the panels keep the reciprocals of the factor's diagonal."""
+        tree, store = self._tree, self._store
+        own, border = store.unknowns * np.diff(tree.own), store.unknowns * np.diff(tree.border)
+        within = np.arange(own.sum()) - np.repeat(store.unknowns * tree.own[:-1], own)
+        return np.repeat(store.panel_at[:-1], own) + within * np.repeat(own + border + 1, own)
+
+    def _substitute(self, rhs: np.ndarray, halves: tuple[bool, ...]) -> np.ndarray:
+        self._check_factorised()
+        tree, store = self._tree, self._store
+        if rhs.shape[:2] != (self._stencil.size, store.unknowns):
+            raise ValueError(f"a right-hand side of the shape {rhs.shape} does not fit")
+        if rhs.ndim == 3 and rhs.shape[2] > BATCH:
+            batches = (rhs[:, :, at : at + BATCH] for at in range(0, rhs.shape[2], BATCH))
+            return np.dstack([self._substitute(batch, halves) for batch in batches])
+        values = np.ascontiguousarray(rhs.take(tree.order, 0), float)
+        width = rhs.shape[2] if rhs.ndim == 3 else 1
+        carried = np.empty(tree.border[-1] * store.unknowns * width)
+        substitute = partial(fronts.substitute, tree, store, values.reshape(-1), carried, width)
+        for upwards in halves if width else ():
+            run = self._schedule.upwards if upwards else self._schedule.downwards
+            run(partial(substitute, upwards))
+        return values.take(self._position, 0)
 
     def _check_factorised(self) -> None:
         if not self.factorised:

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from functools import cache
+from typing import TypeVar
 
 import numba
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from nosework.jit import kernel
+
+Result = TypeVar("Result")
 
 MOST_THREADS = 8
 # A front's calls take about as long as this many operations, whatever its size.
@@ -70,6 +73,12 @@ class Schedule:
                     wait(helpers)
                 for helper in helpers:
                     helper.result()
+
+
+def in_threads(task: Callable[[int], Result], numbers: range) -> list[Result]:
+    """Run independent tasks side by side. They must not use a `Schedule` themselves."""
+    with ThreadPoolExecutor(usable_threads()) as pool:
+        return list(pool.map(task, numbers))
 
 
 def usable_threads() -> int:

@@ -74,6 +74,15 @@ def test_a_gap_costs_only_its_own_value(room, survey, difference):
     assert difference(found.gas, estimate(survey, room, GW).gas) < 0.01
 
 
+def test_gas_and_wind_in_rows_of_their_own_have_no_gaps(room, survey):
+    across = survey.wind_v.copy()
+    across[:2] = np.nan
+    gas, wind = changed(survey, wind_u=np.nan, wind_v=np.nan), changed(survey, gas=np.nan)
+    assert estimate(Samples.join([gas, wind]), room, "g-gmrf").values_skipped == 0
+    both = Samples.join([gas, changed(wind, wind_v=across)])
+    assert estimate(both, room, "g-gmrf").values_skipped == 2
+
+
 def test_a_negative_reading_is_used(room):
     found = estimate(Samples(x=[1, 1], y=1, gas=[-0.01, 0.03]), room, GW)
     assert gas_at(found, 1, 1) == pytest.approx(0.01, 1e-3)

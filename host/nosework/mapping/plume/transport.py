@@ -1,0 +1,64 @@
+"""Steady advection, diffusion and loss of gas, with lengths in metres and the wind about 1."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nosework.jit import kernel
+from nosework.mapping.plume.floor import Floor
+from nosework.solver.lu import Elimination, Lu
+
+WEST, EAST, SOUTH, NORTH, CENTRE = 3, 5, 1, 7, 4  # in a stencil of three by three
+
+
+class Air(NamedTuple):
+    wind: np.ndarray  # [cell, axis]
+    mixing: float  # diffusivity over the typical wind speed, in metres
+    loss: float  # the share of gas that leaves the sensors' plane in each metre of that wind
+
+
+class Carrier:
+    def __init__(self, floor: Floor) -> None:
+        self._cell, self._neighbours = floor.plan.cell, floor.stencil.neighbours
+        self.floor, self._elimination = floor, Elimination(floor.stencil)
+        around = [(up, right) for up in (-1, 0, 1) for right in (-1, 0, 1)]
+        occupancy = np.stack([floor.occupancy(*side) for side in around], 1)
+        self._openness = 1 - np.maximum(occupancy, occupancy[:, [CENTRE]])
+
+    def factorise(self, air: Air) -> Lu:
+        """Solving it turns the rates of leaks into gas."""
+        rows, cell = np.zeros(self._neighbours.shape), self._cell
+        wind = np.ascontiguousarray(air.wind * cell)
+        _fill(rows, self._neighbours, self._openness, wind, air.mixing, air.loss * cell**2)
+        return self._elimination.factorise(rows)
+
+
+@kernel
+def _fill(
+    rows: np.ndarray,
+    neighbours: np.ndarray,
+    openness: np.ndarray,
+    wind: np.ndarray,
+    mixing: float,
+    loss: float,
+) -> None:
+    """Upwind differences that also look along diagonals, and so smear a plume a quarter as much.
+
+    What blows in from outside is clean. The form is u·∇c, which makes no gas where a slice of a
+    real flow seems to converge.
+    """
+    for cell in range(len(rows)):
+        u, v = wind[cell, 0], wind[cell, 1]
+        beside, below = WEST if u > 0 else EAST, SOUTH if v > 0 else NORTH
+        corner = beside + below - CENTRE
+        clear = min(openness[cell, beside], openness[cell, below], openness[cell, corner])
+        slanting = min(abs(u), abs(v)) * clear
+        rows[cell, corner] = -slanting
+        rows[cell, beside] = (slanting - abs(u)) * openness[cell, beside]
+        rows[cell, below] = (slanting - abs(v)) * openness[cell, below]
+        total = loss
+        for side in range(9):
+            if side % 2 and neighbours[cell, side] >= 0:
+                rows[cell, side] -= mixing * openness[cell, side]
+            total -= rows[cell, side]
+        rows[cell, CENTRE] = total
