@@ -44,7 +44,7 @@ class SurveyOptions:
     ] = None
     end: Annotated[str | None, _option("TIME", "Leave out later samples.", "--to")] = None
     gas: Annotated[list[str] | None, _column("gas (repeat it for more sensors)")] = None
-    time: Annotated[str | None, _option("NAME", "The column of times.")] = None
+    time: Annotated[str | None, _option("NAME", "The column of times, or `none`.")] = None
     x: Annotated[str | None, _option("NAME", "The column of x.", "--x")] = None
     y: Annotated[str | None, _option("NAME", "The column of y.", "--y")] = None
     yaw: Annotated[str | None, _option("NAME", "The column of yaw, counter-clockwise.")] = None
@@ -69,6 +69,15 @@ class SurveyOptions:
     ] = None
     decimal: Annotated[str | None, _option("MARK", "point or comma, if 1,234 is unclear.")] = None
     sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None
+    encoding: Annotated[
+        str | None, _option("NAME", "Of tables that are not UTF-8, such as cp1252 or utf-16.")
+    ] = None
+    missing: Annotated[
+        str | None, _option("NUMBERS", "What the logger writes for no reading, or `none`.")
+    ] = None
+    clock: Annotated[
+        str | None, _option("WHICH", "A bag's times: its messages' `stamps`, or as `recorded`.")
+    ] = None
     poses: Annotated[
         str | None, _option("SOURCE", "A TUM file or table of poses, or a bag's topic.")
     ] = None

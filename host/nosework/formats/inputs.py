@@ -6,8 +6,9 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from nosework.formats.clocks import apart
 from nosework.formats.options import ReadOptions
-from nosework.formats.streams import Streams, to_samples
+from nosework.formats.streams import Streams, own_poses, to_samples
 from nosework.formats.window import within
 from nosework.fusion.poses import Poses
 from nosework.model.errors import NoseworkError
@@ -59,7 +60,8 @@ def read_survey(paths: Sequence[Path], options: ReadOptions, plan: Plan | None =
             from nosework.formats.bags.survey import read_bag
 
             surveys.append(Survey(*read_bag(path, options, poses, plan)))
-    samples = within(_join([survey.samples for survey in surveys]), options.start, options.end)
+    samples = apart(_join([survey.samples for survey in surveys]))
+    samples = within(samples, options.start, options.end)
     plan = plan or next((survey.plan for survey in surveys if survey.plan), None)
     return Survey(samples, plan, [run for survey in surveys for run in survey.runs])
 
@@ -97,9 +99,9 @@ def _check_options(options: ReadOptions, kinds: Sequence[str]) -> None:
         given = getattr(options, name)
         if not given or name in ("poses", "curve", "lag", "background", "start", "end"):
             continue
-        if name in ("frame", "map_topic") or (name == "wind" and given != "none"):
+        if name in ("frame", "map_topic", "clock") or (name == "wind" and given != "none"):
             fits, what = "bag" in kinds, "ROS bags"
-        elif name in ("time", "x", "y", "yaw", "decimal", "sheet"):
+        elif name in ("time", "x", "y", "yaw", "decimal", "sheet", "encoding"):
             fits, what = "table" in kinds or bool(options.poses), "tables"
         else:
             fits = set(kinds) != {"log"} or (name == "units" and bool(options.poses))
@@ -152,16 +154,17 @@ def _check_columns(tables: "list[Layout]", have_poses: bool, alone: bool) -> Non
 
 
 def _one_path(sources: Sequence[Streams]) -> Poses:
-    parts = [(Poses(*each.places), each.path) for each in sources if each.places]
+    parts = [(own_poses(each), each.path) for each in sources if each.places]
     for poses, path in parts:
         if not len(poses):
             raise NoseworkError(f"{path}: no pose has a time. Name a column of times with --time.")
     parts.sort(key=lambda part: part[0].t[0])
     for (earlier, one), (later, other) in pairwise(parts):
         if later.t[0] < earlier.t[-1]:
+            files = f"{one} holds" if one == other else f"{one} and {other} hold"
             raise NoseworkError(
-                f"{one} and {other} hold different paths at the same time. Give one robot's poses"
-                " with --poses, or x and y columns to every table."
+                f"{files} different paths at the same time. Give one robot's poses, on a clock"
+                " that never restarts, with --poses, or x and y columns to every table."
             )
     return Poses.join([poses for poses, _ in parts])
 

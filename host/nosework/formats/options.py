@@ -37,6 +37,9 @@ class ReadOptions:
     units: Mapping[str, str] = field(default_factory=dict)
     decimal: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
+    missing: str | float | None = None
+    clock: str | None = None
     poses: str | PathLike[str] | None = None
     frame: str | None = None
     map_topic: str | None = None
@@ -51,6 +54,8 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.decimal not in (None, "point", "comma"):
             raise NoseworkError(f"--decimal is point or comma, not {self.decimal!r}.")
+        if self.clock not in (None, "stamps", "recorded"):
+            raise NoseworkError(f"--clock is stamps or recorded, not {self.clock!r}.")
         if not math.isfinite(self.background or 0):
             raise NoseworkError(f"A background of {self.background} is not possible. Give a level.")
         if unknown := set(self.units) - set(UNIT_ROLES):
@@ -62,6 +67,18 @@ class ReadOptions:
     @property
     def gas_names(self) -> Sequence[str]:
         return [self.gas] if isinstance(self.gas, str) else self.gas
+
+    @property
+    def codes(self) -> list[float] | None:
+        """The numbers that stand for no reading, if the user has said."""
+        if self.missing is None:
+            return None
+        try:
+            return [float(code) for code in str(self.missing).split(",") if code != "none"]
+        except ValueError as error:
+            raise NoseworkError(
+                f"--missing {self.missing}: give numbers such as 9999,65535, or none."
+            ) from error
 
     @property
     def gas_model(self) -> GasModel | None:

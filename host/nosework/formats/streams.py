@@ -15,6 +15,8 @@ from nosework.fusion.poses import Mount, Poses
 from nosework.model.errors import NoseworkError
 from nosework.model.samples import Samples
 
+SAME_PLACE = 0.25  # metres
+
 
 class Places(NamedTuple):
     """A table's positions, row for row with its readings."""
@@ -57,12 +59,29 @@ def to_samples(streams: Streams, options: ReadOptions, poses: Poses | None = Non
         assert streams.places is not None
         if _rows_stand_alone(streams.places, gas, streams.wind):
             return _row_by_row(streams.places, gas, streams.wind, unit)
-        poses = Poses(*streams.places)
+        poses = own_poses(streams)
 
     gas = [replace(c, t=c.t[(on := ~np.isnan(c.values))], values=c.values[on]) for c in gas]
     wind = [replace(c, t=c.t[(on := ~np.isnan(c.u))], u=c.u[on], v=c.v[on]) for c in streams.wind]
     _check_poses(streams.path, poses, [*gas, *wind])
     return fuse(poses, gas, wind, unit)
+
+
+def own_poses(streams: Streams) -> Poses:
+    """The path of a table's positions, which can be in just one place at a time."""
+    assert streams.places is not None
+    t, x, y, _ = streams.places
+    poses = Poses(*streams.places)
+    if 0 < len(poses) < np.isfinite(t + x + y).sum():
+        off = np.hypot(x - np.interp(t, poses.t, poses.x), y - np.interp(t, poses.t, poses.y))
+        # The odd pair of rows on either side of a corrected pose does no harm.
+        if (off > SAME_PLACE).sum() > 0.02 * np.isfinite(off).sum():
+            raise NoseworkError(
+                f"{streams.path}: rows with the same time are up to {np.nanmax(off):.1f} m apart,"
+                " so they are no path. Save times with all their digits, or tell sensors apart in"
+                " a column named sensor_id."
+            )
+    return poses
 
 
 def _turns_with_robot(channel: GasChannel | WindChannel) -> bool:
@@ -71,6 +90,8 @@ def _turns_with_robot(channel: GasChannel | WindChannel) -> bool:
 
 
 def _rows_stand_alone(places: Places, gas: list[GasChannel], wind: list[WindChannel]) -> bool:
+    if np.isnan(places.x).all():
+        return True
     if any(c.model.lag or _turns_with_robot(c) for c in gas) or any(map(_turns_with_robot, wind)):
         return False
     # Some loggers give each sensor's message a row of its own, with the other cells empty.
@@ -96,7 +117,9 @@ def _check_poses(path: Path, poses: Poses, channels: Sequence[GasChannel | WindC
     for channel in channels:
         if not len(channel.t):
             continue
-        if not np.isfinite(channel.t).any() or not len(poses):
+        first, last = np.fmin.reduce(channel.t), np.fmax.reduce(channel.t)
+        stuck = first == last and len(channel.t) > 10 and len(poses) > 1
+        if np.isnan(first) or stuck or not len(poses):
             raise NoseworkError(
                 f"{path}: lag, mounts, wind on the robot and separate poses all need a time for"
                 " each reading and pose. Add a column of times, or name one with --time."
@@ -106,7 +129,6 @@ def _check_poses(path: Path, poses: Poses, channels: Sequence[GasChannel | WindC
                 f"{path}: a mount, or wind measured on the robot, needs the robot's heading."
                 " Add a column of yaw to the poses, or name one with --yaw."
             )
-        first, last = np.nanmin(channel.t), np.nanmax(channel.t)
         if len(poses) > 1 and (last < poses.t[0] or first > poses.t[-1]):
             raise NoseworkError(
                 f"{path}: its readings run from {first:.1f} to {last:.1f} s, but the poses from"

@@ -60,7 +60,8 @@ ANGLE = _sizes({"rad radian radians": 1, "deg degree degrees": math.pi / 180})
 
 _GAS_UNITS = "ppm ppb ppmv ppbv ppm·m mg/m³ µg/m³ % %LEL V mV A counts ohm kohm"
 GAS = {squash(unit): unit for unit in _GAS_UNITS.split()} | {"ohms": "ohm", "kohms": "kohm"}
-SPREADSHEET_DAY_OF_1970 = 25_569
+OLFACTION = {1: "V", 2: "A", 3: "ppm", 4: "ppb", 5: "ohm", 6: "ppm·m"}  # by `raw_units`
+DAYS_OF_1970 = (25_569, 719_529)  # as spreadsheets and MATLAB count
 TEMPERATURE = ("c", "degc", "k", "f", "degf", "celsius")
 
 
@@ -84,19 +85,20 @@ def is_resistance(unit: str) -> bool:
 
 def epoch_unit(times: np.ndarray) -> str:
     """The unit that puts stamps between 1973 and 5138, or seconds for any smaller number."""
-    largest = np.fmax.reduce(abs(times), initial=0)
+    sizes = abs(times[np.isfinite(times)])
+    largest = np.quantile(sizes, 0.98, method="lower") if len(sizes) else 0  # but for garbled ones
     return next((u for u in ("ns", "us", "ms") if largest * TIME[u] > 1e8), "s")
 
 
-def counts_days(times: np.ndarray) -> bool:
-    """Whether numbers are a spreadsheet's dates of this century that lost their format.
+def day_of_1970(times: np.ndarray) -> int | None:
+    """The zero of numbers that are a spreadsheet's or MATLAB's dates of this century, if they are.
 
-    Seconds since midnight fall in the same range, but would be moments at hundreds of hertz.
+    Seconds can fall in the same range, but would be moments at hundreds of hertz.
     """
     times = times[np.isfinite(times)]
-    if len(times) < 2 or times.min() < 36_526 or times.max() > 73_050:
-        return False
-    return bool(0 < np.ptp(times) < min(30, 0.005 * len(times)))
+    if len(times) < 2 or not 0 < np.ptp(times) < min(30, 0.005 * len(times)):
+        return None
+    return next((zero for zero in DAYS_OF_1970 if 10_957 <= times[0] - zero <= 47_481), None)
 
 
 def angle_unit(angles: np.ndarray, travel: np.ndarray | None = None) -> str:

@@ -12,6 +12,7 @@ import pytest
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from nosework.formats.bags.transforms import Batch, transforms
 from nosework.formats.inputs import read_survey
 from nosework.formats.options import ReadOptions
 from nosework.model.errors import NoseworkError
@@ -104,8 +105,8 @@ class Recorder:
             self.add(topic, "nav_msgs/msg/Odometry", t, "odom", **fields)
         return self
 
-    def pose(self, topic="/pose"):
-        for t in np.arange(0, 4.1, 0.2):
+    def pose(self, topic="/pose", seconds=4):
+        for t in np.arange(0, seconds + 0.1, 0.2):
             self.add(topic, "geometry_msgs/msg/PoseStamped", t, "map", pose=((3, 1 + t / 2), NORTH))
         return self
 
@@ -118,6 +119,13 @@ class Recorder:
         fields = {"wind_speed": math.hypot(*vector), "wind_direction": math.atan2(*vector[::-1])}
         for t in READINGS:
             self.add("/wind", self.wind_type, t, frame, **fields, **more)
+        return self
+
+    def restamp(self, topic, stamp):
+        """Give a topic's messages the stamp that is a function of their true time."""
+        for t, name, _, fields in self.messages:
+            for each in fields.get("transforms", [fields]) if name == topic else ():
+                each["header"]["stamp"] = int(stamp(t)), round(stamp(t) % 1 * 1e9)
         return self
 
     def write(self, late=0.05):
@@ -168,7 +176,8 @@ def upwind(vector):
 
 
 @pytest.mark.parametrize("form", ["bag", "mcap", "db3", "humble"])
-def test_every_kind_of_bag_gives_the_truth_and_its_plan(stores, tmp_path, form):
+def test_every_kind_of_bag_gives_the_truth_and_its_plan(stores, tmp_path, form, monkeypatch):
+    monkeypatch.setattr("nosework.formats.bags.bag.BATCH", 7)
     bag = Recorder(stores, tmp_path, form).mounts().localised().tf().gas().wind(upwind(FELT))
     info = {"resolution": 0.05, "width": 2, "height": 2, "origin": ((1, 2, 0), NORTH)}
     for t, data in enumerate([[-1] * 4, [0, 100, -1, 10]]):
@@ -237,6 +246,60 @@ def test_readings_with_no_stamp_are_put_on_the_poses_clock(bag):
     for t in READINGS:
         bag.add("/ppm", "std_msgs/msg/Float64", t, data=10 + 5 * t)
     assert_true(bag.localised().tf().write(late=5000).read(gas="/ppm"), wind=False)
+
+
+@pytest.mark.parametrize("stamp", [lambda t: 0, lambda t: 50 + t, lambda t: EPOCH + 1])
+def test_stamps_that_are_unset_stuck_or_since_boot_are_not_used(bag, stamp):
+    survey = bag.mounts().localised().tf().gas().restamp("/gas", stamp).write(late=0).read()
+    assert_true(survey, wind=False)
+    assert "/gas timed as recorded" in survey.samples.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("topic", "stamp", "cause"),
+    [
+        ("/gas", lambda t: EPOCH + t + 3, "3.0 s ahead of"),
+        ("/pose", lambda t: EPOCH + t % 10.1, "start again"),
+    ],
+)
+def test_clocks_that_disagree_are_named(bag, topic, stamp, cause):
+    bag.mounts().pose(seconds=20).gas().restamp(topic, stamp).write(late=0)
+    with pytest.raises(NoseworkError, match=f"{cause}.*--clock recorded"):
+        bag.read()
+    assert_true(bag.read(clock="recorded"), wind=False)
+
+
+def test_messages_may_arrive_in_any_order_and_a_pose_may_lack_its_stamp(bag):
+    bag.mounts().localised().tf().gas().wind(upwind(FELT))
+    bag.link("/tf", -EPOCH, "odom", "base_link", (9, 9, 0), NORTH)
+    delays = np.random.default_rng(0).uniform(0, 1.5, len(bag.messages))
+    bag.messages = [
+        (max(t, 0) + d, *rest) for (t, *rest), d in zip(bag.messages, delays, strict=True)
+    ]
+    assert_true(bag.read())
+
+
+@pytest.mark.parametrize("wire", ["ros1", "little", "big"])
+def test_tf_in_bulk_is_what_the_library_decodes(stores, tmp_path, wire):
+    bag = Recorder(stores, tmp_path, "bag" if wire == "ros1" else "mcap")
+    store, kind, random = bag.store, "tf2_msgs/msg/TFMessage", np.random.default_rng(0)
+    names, raw, expected = ["", "a", "b", "map", "odom", "röd", "base_link"], [], []
+    for t in range(300):
+        sent = []
+        for parent, child in random.choice(names, (t % 4, 2)).tolist():
+            numbers = random.normal(size=7).tolist()
+            move = tuple(numbers[:3]), tuple(numbers[3:])
+            sent.append((bag.header(t / 4, parent), child, move))
+            expected.append(((parent, child), [t, EPOCH + t / 4, *numbers]))
+        message = bag.build(kind, {"transforms": sent})
+        if wire == "ros1":
+            raw.append(store.serialize_ros1(message, kind))
+        else:
+            raw.append(store.serialize_cdr(message, kind, little_endian=wire == "little"))
+    decode = store.deserialize_ros1 if wire == "ros1" else store.deserialize_cdr
+    batch = Batch(list(range(300)), raw, lambda data: decode(data, kind), wire != "ros1")
+    found = [(link, row) for link, rows in transforms(batch) for row in rows.tolist()]
+    assert sorted(found) == sorted(expected)
 
 
 def test_a_sensor_that_never_moves_is_placed_by_tf(bag):

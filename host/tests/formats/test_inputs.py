@@ -35,10 +35,10 @@ def read(*paths, **options):
     return read_survey(paths, ReadOptions(**options)).samples
 
 
-def assert_gas_is_in_place(samples, count, rtol=1e-6):
+def assert_gas_is_in_place(samples, count):
     taken = samples[np.isfinite(samples.gas)]
     assert len(taken) == count
-    np.testing.assert_allclose(taken.gas, 10 * taken.y, rtol=rtol, atol=1e-5)
+    np.testing.assert_allclose(taken.gas, 10 * taken.y, rtol=1e-6, atol=1e-5)
 
 
 def test_gas_wind_and_poses_come_in_separate_files(table, gas, poses):
@@ -103,11 +103,11 @@ def test_a_curve_and_a_background_give_ppm(table):
 
 
 def test_lag_is_undone_for_each_robot_apart(table):
-    slow = 5 * (GAS_T - 3 * (1 - np.exp(-GAS_T / 3)))  # a first-order sensor's answer to a ramp
+    slow = 5 * (GAS_T - 3)  # once settled, a first-order sensor trails a ramp by its lag
     t, robot = np.repeat(GAS_T, 2), np.tile([1, 2], len(GAS_T))
     path = table("two.csv", t=t, robot=robot, x=robot, y=robot * t / 2, gas=robot * slow.repeat(2))
     samples = read(path, lag="3")
-    assert_gas_is_in_place(samples[samples.t > 0.1], 2 * len(GAS_T) - 2, rtol=0.05)
+    assert_gas_is_in_place(samples[samples.t > 0.1], 2 * len(GAS_T) - 2)
 
 
 def test_each_file_is_a_recording_and_from_counts_from_its_start(table):

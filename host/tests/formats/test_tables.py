@@ -78,7 +78,9 @@ def test_forms_of_the_same_table(read, text):
 
 @settings(max_examples=40)
 @given(
-    rows=st.lists(st.tuples(*[st.floats(-9e4, 9e4)] * 6), min_size=1, max_size=6),
+    rows=st.lists(
+        st.tuples(*[st.floats(-9e4, 9e4)] * 4, *[st.floats(-80, 80)] * 2), min_size=1, max_size=6
+    ),
     order=st.permutations(range(6)),
     separator=st.sampled_from(",;\t"),
     mark=st.sampled_from(".,"),
@@ -119,6 +121,14 @@ def test_any_numbers_survive_any_dialect(
         ("time", lambda t: f"{t:%m/%d/%y %I:%M:%S.%f %p}"),
         ("time", lambda t: f"{t:%d-%m-%Y %H:%M:%S.%f}"),
         ("time", lambda t: f"{t:%H:%M:%S.%f}"),
+        ("time", lambda t: f"{t:%d-%b-%Y %H:%M:%S.%f}"),
+        ("time", lambda t: f'"{t:%B %d, %Y %I:%M:%S.%f %p}"'),
+        ("time", lambda t: f"{t:%Y%m%d%H%M%S.%f}"),
+        ("time", lambda t: f"{t:%M:%S.%f}"),
+        ("time", lambda t: f"0 days {t - START}"),
+        ("time", lambda t: f"{(t - START).total_seconds()} sec"),
+        ("", lambda t: f"{t:%Y-%m-%d %H:%M:%S.%f}"),
+        ("Datum,Uhrzeit", lambda t: f"{t:%d.%m.%Y,%H:%M:%S.%f}"),
         ("date,time", lambda t: f"{t:%Y/%m/%d,%H:%M:%S.%f}"),
         ("header.stamp.sec,header.stamp.nanosec", lambda t: f"{t.timestamp() // 1},{t:%f}000"),
     ],
@@ -140,7 +150,10 @@ def test_a_table_may_have_no_times_and_no_wind(read):
     assert "not used: V" in samples.notes[0]
 
 
-@pytest.mark.parametrize("cell", ["", "NaN", "n/a", "-", "#DIV/0!", "inf", "NULL", "-9999"])
+@pytest.mark.parametrize(
+    "cell",
+    ["", "NaN", "n/a", "-", "#DIV/0!", "#NV", "#¡VALOR!", "inf", "ovf", "NULL", "-999.9", "9.9e37"],
+)
 def test_a_cell_with_no_value_costs_only_itself(read, cell):
     samples = read(CLEAN.replace("1234.5", cell))
     assert_clean(samples, np.where(ROWS == 1234.5, np.nan, ROWS))
@@ -242,7 +255,7 @@ def workbook(path, sheets, stray=None):
                 moment = START.replace(tzinfo=None) + timedelta(seconds=seconds)
                 sheet.write_row(row, 1, [moment, *rest])
             sheet.write_string("C6", "1,5")
-            sheet.write_row(7, 1, ["NaN", "inf"])
+            sheet.write_row(7, 1, ["NaN", "inf", 1])
             if stray:
                 sheet.write(stray, 1)
     return path
@@ -253,6 +266,14 @@ def test_a_workbook_gives_the_same_samples(tmp_path):
     assert_clean(samples[:3])
     assert np.isnan([samples.t[3], samples.x[3]]).all()
     assert "sheet Run 1" in samples.notes[0]
+
+
+def test_text_that_may_part_thousands_is_not_taken_for_a_decimal(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "survey.xlsx") as book:
+        sheet = book.add_worksheet()
+        for row, cells in enumerate([["x", "y", "gas"], [1, 2, "1.234,5"], [1, 3, "2.500"]]):
+            sheet.write_row(row, 0, cells)
+    assert Samples.read(tmp_path / "survey.xlsx").gas.tolist() == [1234.5, 2500]
 
 
 def test_a_workbook_with_two_surveys_asks_which(tmp_path):

@@ -1,64 +1,72 @@
 """tf's tree of frames, as motions in three dimensions."""
 
-from array import array
 from collections import defaultdict
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from nosework.formats.bags.bag import frame_of, stamp_of
+from nosework.formats import clocks
+from nosework.formats.bags.transforms import Batch, Link, transforms
 from nosework.fusion.poses import Poses
 
 ROW = 9  # time of recording, stamp, position, quaternion
 
 
-def row(recorded: float, stamp: float, position: Any, turn: Any) -> tuple[float, ...]:
-    return recorded, stamp, position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Motion:
     """One frame's pose in another, in order of time. A single pose holds for all time."""
 
     t: np.ndarray
     position: np.ndarray
     rotation: Rotation
+    recorded: np.ndarray  # when the bag took each pose
+    restarted: bool = False  # whether the stamps ran through the same times twice
 
     @classmethod
     def none(cls) -> "Motion":
-        return cls(np.zeros(1), np.zeros((1, 3)), Rotation.identity(1))
+        return cls(np.zeros(1), np.zeros((1, 3)), Rotation.identity(1), np.zeros(1))
 
     @classmethod
     def along(cls, poses: Poses) -> "Motion":
         position = np.column_stack([poses.x, poses.y, np.zeros(len(poses))])
-        return cls(poses.t, position, Rotation.from_euler("z", np.nan_to_num(poses.yaw)[:, None]))
+        rotation = Rotation.from_euler("z", np.nan_to_num(poses.yaw)[:, None])
+        return cls(poses.t, position, rotation, poses.t)
 
     @classmethod
-    def of(cls, rows: "array[float]") -> "Motion | None":
+    def of(cls, rows: ArrayLike) -> "Motion | None":
         table = np.reshape(rows, (-1, ROW))
         table = table[np.isfinite(table).all(axis=1)]
         if not len(table):
             return None
-        stamps = np.where(table[:, 1] > 0, table[:, 1], table[:, 0])
+        stamped = table[:, 1] > 0
+        table = table[stamped] if stamped.any() else table
+        stamps = table[:, 1 if stamped.any() else 0]
+        restarted = len(clocks.restarts(stamps, table[:, 2] + 1j * table[:, 3])) > 0
         t, first = np.unique(stamps, return_index=True)
         table = table[first]
         if (table[:, 2:] == table[0, 2:]).all():
             t, table = t[:1], table[:1]
         quaternions = table[:, 5:]
         quaternions[~quaternions.any(axis=1), 3] = 1  # a publisher that sets only the position
-        return cls(t, table[:, 2:5], Rotation.from_quat(quaternions))
+        return cls(t, table[:, 2:5], Rotation.from_quat(quaternions), table[:, 0], restarted)
 
     def then(self, step: "Motion") -> "Motion":
         """Where `step` leads from here, at the times of whichever of the two has more."""
-        t = max(self.t, step.t, key=len)
-        (position, rotation), (offset, turn) = self._at(t), step._at(t)
-        return Motion(t, position + rotation.apply(offset), rotation * turn)
+        finer = max(self, step, key=lambda motion: len(motion.t))
+        (position, rotation), (offset, turn) = self._at(finer.t), step._at(finer.t)
+        return replace(
+            finer,
+            position=position + rotation.apply(offset),
+            rotation=rotation * turn,
+            restarted=self.restarted or step.restarted,
+        )
 
     def inverse(self) -> "Motion":
         back = self.rotation.inv()
-        return Motion(self.t, -back.apply(self.position), back)
+        return replace(self, position=-back.apply(self.position), rotation=back)
 
     @property
     def upside_down(self) -> bool:
@@ -84,23 +92,28 @@ class Motion:
 class Tree:
     """Listens to /tf and /tf_static."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, stamped: bool) -> None:
+        self._stamped = stamped
+        self._latest: dict[str, float] = {}
+        self._rows: dict[Link, list[np.ndarray]] = defaultdict(list)
+        self._moving: set[Link] = set()
         self.parents: dict[str, str] = {}
-        self.rows: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
 
-    def __call__(self, recorded: float, message: Any) -> None:
-        for each in message.transforms:
-            parent, child = frame_of(each), each.child_frame_id.lstrip("/")
-            self.parents[child] = parent
-            move = each.transform
-            self.rows[parent, child].extend(
-                row(recorded, stamp_of(each), move.translation, move.rotation)
-            )
+    def add(self, batch: Batch, *, static: bool) -> None:
+        for (parent, child), rows in transforms(batch):
+            rows[:, 1] *= self._stamped
+            self._rows[parent, child].append(rows)
+            if not static:
+                self._moving.add((parent, child))
+            if rows[-1, 0] >= self._latest.get(child, -np.inf):
+                self.parents[child], self._latest[child] = parent, rows[-1, 0]
 
-    def static(self, recorded: float, message: Any) -> None:
-        for each in message.transforms:
-            self.rows.pop((frame_of(each), each.child_frame_id.lstrip("/")), None)
-        self(recorded, message)
+    def rows(self, child: str) -> np.ndarray:
+        """A frame's poses in its parent, as they were recorded. Of static ones, the last holds."""
+        link = self.parents[child], child
+        rows = np.concatenate(self._rows[link])
+        rows = rows[np.argsort(rows[:, 0], kind="stable")]
+        return rows if link in self._moving else rows[-1:]
 
     @property
     def frames(self) -> set[str]:
@@ -121,10 +134,9 @@ class Tree:
             return None
         halves = []
         for line in lines:
-            half = Motion.none()
-            for child in reversed(line[: line.index(common)]):
-                if (step := Motion.of(self.rows[self.parents[child], child])) is None:
-                    return None
-                half = half.then(step)
-            halves.append(half)
-        return halves[0].inverse().then(halves[1])
+            steps = [Motion.of(self.rows(child)) for child in reversed(line[: line.index(common)])]
+            if None in steps:
+                return None
+            halves.append(list(filter(None, steps)))
+        chain = [step.inverse() for step in reversed(halves[0])] + halves[1]
+        return reduce(Motion.then, chain) if chain else Motion.none()

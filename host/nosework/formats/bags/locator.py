@@ -2,12 +2,13 @@
 
 import re
 from array import array
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nosework.formats.bags.bag import Bag, Listener, frame_of, stamp_of
-from nosework.formats.bags.frames import ROW, Motion, Tree, row
+from nosework.formats.bags.bag import Bag, frame_of, stamp_of
+from nosework.formats.bags.frames import ROW, Motion, Tree
 from nosework.formats.options import ReadOptions
 from nosework.fusion.poses import Poses
 
@@ -21,24 +22,34 @@ POSES = (
 )
 _WISHES = re.compile("goal|initialpose|setpoint|target")  # poses where the robot is not
 _BASE = re.compile("base_(link|footprint)$")
+LATE_SECONDS = 2.0  # stamps that keep further than this from the poses' may be another clock's
+
+
+class Located(NamedTuple):
+    """`motion` is the bag's own account of the path, where the poses come from it."""
+
+    poses: Poses
+    upside_down: bool = False
+    motion: Motion | None = None
 
 
 class PoseTopic:
-    def __init__(self) -> None:
-        self.rows = array("d")
+    def __init__(self, *, stamped: bool) -> None:
+        self._stamped, self.rows = stamped, array("d")
         self.frame = self.body = ""
 
     def __call__(self, recorded: float, message: Any) -> None:
         self.frame = frame_of(message)
         self.body = getattr(message, "child_frame_id", "").lstrip("/")
         if move := getattr(message, "transform", None):
-            parts = move.translation, move.rotation
+            at, turn = move.translation, move.rotation
         else:
             pose = message
             while hasattr(pose, "pose"):
                 pose = pose.pose
-            parts = pose.position, pose.orientation
-        self.rows.extend(row(recorded, stamp_of(message), *parts))
+            at, turn = pose.position, pose.orientation
+        stamp = stamp_of(message) * self._stamped
+        self.rows.extend((recorded, stamp, at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w))
 
 
 class Locator:
@@ -46,7 +57,8 @@ class Locator:
 
     def __init__(self, bag: Bag, options: ReadOptions, poses: Poses | None, frame: str) -> None:
         self._bag, self._given, self._frame = bag, poses, frame
-        self._tree = Tree()
+        self._clock, stamped = options.clock, options.clock != "recorded"
+        self._tree = Tree(stamped=stamped)
         self._named = options.poses is not None
         topics = [topic for topic in bag.of_type(POSES) if not _WISHES.search(topic)]
         if self._named:
@@ -56,11 +68,11 @@ class Locator:
             elif topics and bag.topics[topics[0]] not in POSES:
                 found = ", ".join(bag.of_type(POSES + TF)) or "none"
                 raise bag.error(f"{topics[0]} holds no poses. These do: {found}.")
-        self._topics = {topic: PoseTopic() for topic in topics}
+        self._topics = {topic: PoseTopic(stamped=stamped) for topic in topics}
         self._heard = False
-        self.listeners: dict[str, list[Listener]] = {}
-        for topic in bag.of_type(TF):
-            self.listeners[topic] = [self._tree.static if "static" in topic else self._tree]
+        self.listeners = {
+            topic: partial(self._tree.add, static="static" in topic) for topic in bag.of_type(TF)
+        }
         self.notes: dict[str, None] = {}
 
     @property
@@ -80,29 +92,44 @@ class Locator:
             )
         return roots.pop() if roots else ""
 
-    def times(self, recorded: np.ndarray, stamps: np.ndarray) -> np.ndarray:
-        """Stamps; for messages with none, the time of recording, moved onto the poses' clock."""
-        if (stamps > 0).all():
-            return stamps
-        topics = self._pose_topics().values()
-        sources = [*self._tree.rows.values(), *(topic.rows for topic in topics)]
-        clock = np.reshape(max(sources, key=len, default=array("d")), (-1, ROW))[:, :2]
-        clock = clock[clock[:, 1] > 0]
+    def times(self, name: str, recorded: np.ndarray, stamps: np.ndarray, at: Located) -> np.ndarray:
+        """Stamps; where they are unset or of no use, the time of recording on the poses' clock."""
+        if self._clock == "recorded":
+            return recorded
+        usable = (stamps > 0) & (len(stamps) < 3 or np.ptp(stamps) > 0)
+        clock = at.motion or (None if usable.all() else self._busiest())
+        if clock is None or len(clock.t) < 2:
+            return np.where(usable, stamps, recorded)
         # Simulated time, or a robot whose clock is not the recorder's.
-        if len(clock) > 1 and abs(np.median(lead := clock[:, 1] - clock[:, 0])) > 1:
-            recorded = recorded + np.interp(recorded, clock[:, 0], lead)
-        return np.where(stamps > 0, stamps, recorded)
+        order = np.argsort(clock.recorded, kind="stable")
+        lead = np.interp(recorded, clock.recorded[order], (clock.t - clock.recorded)[order])
+        arrived = recorded + lead * (abs(np.median(lead)) > 1)
+        off = np.median((stamps - recorded - lead)[usable]) if usable.any() else 0
+        if abs(off) > LATE_SECONDS and at.motion and self._clock is None:
+            if ((stamps > clock.t[0]) & (stamps < clock.t[-1])).any():
+                way = "ahead of" if off > 0 else "behind"
+                raise self._bag.error(
+                    f"the stamps of {name} are {abs(off):.1f} s {way}"
+                    " those of the poses recorded with them. Say --clock recorded if a clock was"
+                    " wrong, or --clock stamps if messages were that long on their way."
+                )
+            usable[:] = False
+        if not usable.any():
+            self.notes[f"{name} timed as recorded"] = None
+        return np.where(usable, stamps, arrived)
 
-    def locate(self, sensor: str, *, mounted: bool) -> tuple[Poses, bool]:
-        """A sensor's path, and whether it is upside down; the robot's, if the user `mounted` it."""
+    def locate(self, sensor: str, *, mounted: bool) -> Located:
+        """A sensor's path; the robot's, if the user `mounted` it."""
         tree, frame = self._tree, self.frame
         known = sensor in tree.frames and sensor != frame
         base = self._base(sensor if known else None)
+        if sensor not in ("", frame) and not known and not mounted:
+            self.notes[f"{sensor} is not in tf, so it has no mount"] = None
         if self._given is None and not self._named:
             part = sensor if known and not mounted else base
             if part and part != frame and (motion := tree.motion(part, frame)):
                 self.notes[f"poses = tf, {part} in {frame}"] = None
-                return motion.poses(), motion.upside_down
+                return self._along(motion, motion.upside_down)
 
         if self._given is None:
             name, motion = self._from_topic(frame)
@@ -112,16 +139,30 @@ class Locator:
         mount = tree.motion(sensor, base) if known and base and not mounted else None
         self.notes[f"poses = {name}" + (f", {sensor} mounted by tf" if mount else "")] = None
         if mount is None:
-            return motion.poses() if self._given is None else self._given, False
+            return self._along(motion, False) if self._given is None else Located(self._given)
         if self._given is not None and np.isnan(self._given.yaw).all():
             raise self._bag.error(f"placing {sensor} needs a heading. Add yaw to the poses.")
         motion = motion.then(mount)
-        return motion.poses(), motion.upside_down
+        return self._along(motion, motion.upside_down)
+
+    def _along(self, motion: Motion, upside_down: bool) -> Located:
+        if motion.restarted and self._clock is None:
+            raise self._bag.error(
+                "the poses' stamps start again part way, as after a reset. Say --clock recorded."
+            )
+        return Located(motion.poses(), upside_down, motion if self._given is None else None)
+
+    def _busiest(self) -> Motion | None:
+        """The bag's best witness of the robot's clock."""
+        topics = self._pose_topics().values()
+        sources = [self._tree.rows(child) for child in self._tree.parents]
+        sources += [np.reshape(topic.rows, (-1, ROW)) for topic in topics]
+        return Motion.of(max(sources, key=len)) if sources else None
 
     def _pose_topics(self) -> dict[str, PoseTopic]:
         """Read only when needed: mostly tf serves, and odometry is slow to decode."""
         if not self._heard:
-            self._bag.play({name: [topic] for name, topic in self._topics.items()})
+            self._bag.play({name: [topic] for name, topic in self._topics.items()}, {})
             self._heard = True
         return self._topics
 

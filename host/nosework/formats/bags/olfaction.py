@@ -12,7 +12,6 @@ def _types(*names: str) -> tuple[str, ...]:
 
 GAS = _types("GasSensor", "gas_sensor", "GasSensorArray", "gas_sensor_array")
 WIND = _types("Anemometer", "anemometer")
-UNITS = {1: "V", 2: "A", 3: "ppm", 4: "ppb", 5: "ohm", 6: "ppm·m"}
 NOT_GAS = (100, 101, 255)  # temperature, humidity and not valid, as a technology or as a unit
 SIMULATED_ANEMOMETER = "Fake_Anemo"  # GADEN's, which feels no headwind as the robot moves
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from nosework.formats import units
 from nosework.formats.bags import olfaction
 from nosework.formats.bags.bag import Bag, frame_of, stamp_of
 from nosework.model.errors import NoseworkError
@@ -42,7 +43,7 @@ class Series:
         if hasattr(value, "raw_units"):
             if not olfaction.measures_gas(value):
                 return
-            self.units.add(olfaction.UNITS.get(value.raw_units, ""))
+            self.units.add(units.OLFACTION.get(value.raw_units, ""))
             stamp, frame, value = stamp_of(value) or stamp, frame_of(value) or frame, value.raw
         self._rows[frame].extend((recorded, stamp, value if math.isfinite(value) else math.nan))
 

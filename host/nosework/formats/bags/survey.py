@@ -1,14 +1,15 @@
 """A bag's gas, wind and plan."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from nosework.formats import limits, units
+from nosework.formats import codes, limits, units
 from nosework.formats.bags import olfaction
 from nosework.formats.bags.bag import Bag, frame_of, open_bag
-from nosework.formats.bags.locator import Locator
+from nosework.formats.bags.locator import Located, Locator
 from nosework.formats.bags.series import Series
 from nosework.formats.options import CONVENTIONS, ReadOptions, WindConvention, parse_mount
 from nosework.formats.streams import Streams, to_samples
@@ -33,10 +34,10 @@ def read_bag(
             plan, frame = _plan(bag, topic)
             said.append(f"plan = {topic}")
         locator = Locator(bag, options, poses, (options.frame or frame).lstrip("/"))
-        listeners = dict(locator.listeners)
+        listeners = defaultdict(list)
         for series in (*gas, *wind):
-            listeners[series.topic] = [*listeners.get(series.topic, ()), series]
-        bag.play(listeners)
+            listeners[series.topic].append(series)
+        bag.play(listeners, locator.listeners)
         if plan and poses is None and not (options.frame or frame) and "odom" in locator.frame:
             raise bag.error(
                 f"its poses are in {locator.frame}, and nothing ties that to the plan. Record /tf"
@@ -53,19 +54,20 @@ def _samples(
     locator: Locator,
     said: list[str],
 ) -> Samples:
-    path, parts, gas_poses = bag.path, [], None
+    path, parts, nose = bag.path, [], None
     for series in gas:
         stated = options.units.get("gas")
         unit = units.gas_unit(stated) if stated else common_unit(list(series.units))
         said.append(f"gas = {series.name}" + f" ({unit})" * bool(unit))
         for sensor, (recorded, stamps, values) in series.by_frame().items():
-            gas_poses, _ = locator.locate(sensor, mounted=options.gas_mount is not None)
-            t = locator.times(recorded, stamps)
+            nose = locator.locate(sensor, mounted=options.gas_mount is not None)
+            t = locator.times(series.topic, recorded, stamps, nose)
+            values = codes.gas_readings(values, options.codes, f"{path}, {series.name}")
             channel = GasChannel(t, values, parse_mount(options.gas_mount))
-            parts.append(to_samples(Streams(path, gas=[channel], unit=unit), options, gas_poses))
+            parts.append(to_samples(Streams(path, gas=[channel], unit=unit), options, nose.poses))
     if wind:
         said.append(f"wind = {' and '.join(series.name for series in wind)}")
-        for felt, carrier in _wind(bag, wind, options, locator, gas_poses):
+        for felt, carrier in _wind(bag, wind, options, locator, nose):
             parts.append(to_samples(Streams(path, wind=[felt]), options, carrier))
     samples = Samples.join(parts, same_clock=True)
     samples.notes = (
@@ -104,14 +106,19 @@ def _wind_series(bag: Bag, options: ReadOptions) -> list[Series]:
 
 
 def _wind(
-    bag: Bag, series: list[Series], options: ReadOptions, locator: Locator, gas_poses: Poses | None
+    bag: Bag, series: list[Series], options: ReadOptions, locator: Locator, nose: Located | None
 ) -> Iterator[tuple[WindChannel, Poses]]:
     mount, seconds = parse_mount(options.wind_mount), series[1].by_frame()
     for sensor, (recorded, stamps, first) in series[0].by_frame().items():
-        t = locator.times(recorded, stamps)
-        other = seconds.get(sensor, next(iter(seconds.values())))
-        second = _nearest(t, locator.times(other[0], other[1]), other[2])
         in_map = sensor == locator.frame or (not sensor and bool(options.wind_u))
+        if in_map and nose is not None and options.wind_mount is None:
+            vane = nose._replace(upside_down=False)  # nothing says where this instrument is
+        else:
+            vane = locator.locate(sensor, mounted=options.wind_mount is not None)
+        t, poses = locator.times(series[0].topic, recorded, stamps, vane), vane.poses
+        other = seconds.get(sensor, next(iter(seconds.values())))
+        second = _nearest(t, locator.times(series[1].topic, other[0], other[1], vane), other[2])
+        first, second = (codes.without_codes(each, options.codes) for each in (first, second))
         # olfaction_msgs: upwind in the sensor's frame, or downwind when in the map's.
         convention = options.convention or WindConvention(
             comes_from=not in_map, clockwise=False, zero="x" if in_map else "robot"
@@ -119,18 +126,16 @@ def _wind(
         if options.wind_speed and options.convention is None:
             raise bag.error(f"{series[1].name} could point several ways. {CONVENTIONS}")
         scale = units.size(options.units.get("wind", "m/s"), units.SPEED, "wind", str(bag.path))
-        u, v = first * scale, second * scale
-        if not options.wind_u:
+        u = codes.wind_speeds(first * scale, f"{bag.path}, {series[0].name}")
+        if options.wind_u:
+            v = codes.wind_speeds(second * scale, f"{bag.path}, {series[1].name}")
+        else:
+            second = codes.up_to(second, codes.WIDEST_ANGLE)
             unit = units.angle_unit(second) if options.wind_speed else "rad"
             unit = options.units.get("direction", unit)
             angle = second * units.size(unit, units.ANGLE, "direction", str(bag.path))
             u, v = convention.velocity(u, angle)
-
-        if in_map and gas_poses is not None and options.wind_mount is None:
-            poses, upside_down = gas_poses, False  # nothing says where this instrument is
-        else:
-            poses, upside_down = locator.locate(sensor, mounted=options.wind_mount is not None)
-        if upside_down and options.convention is None:
+        if vane.upside_down and options.convention is None:
             v = -v
         if convention.zero != "robot":
             yield WindChannel(t, u, v, mount, "map"), poses

@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from nosework.formats.tables.dates import parse_dates, parse_iso, past_midnight
+from nosework.formats.tables.dates import COMPACT, DAY, parse_dates, parse_iso, unwrapped
 from nosework.formats.tables.names import Column
+from nosework.formats.tables.table import ENCODINGS, MISSING, is_garbled
 from nosework.model.errors import NoseworkError
 
-_MISSING = r"(?i)^(|-+|—|–|\?|na|n/a|n\.a\.|nat|nan|null|none|nil|missing|#n/a|#[a-z/0]+[!?])$"
 _CLOCK = r"\d{1,2}:\d\d"
-_DATED = re.compile(rf"{_CLOCK}|\d+[-/.]\d+[-/.]\d{{2,4}}$|^\d{{8}}T\d{{6}}")
+_NO_DAY = r"^(1899-12-3[01]|0 days) "
+_NO_HOUR = r"^(\d+:\d\d[.,]\d+)$"  # how Excel shows a time with a fraction
+_DATED = re.compile(rf"{_CLOCK}|\d+[-/.]\d+[-/.]\d{{2,4}}$|{COMPACT}")
 
 
 def _grouped(mark: str) -> str:
@@ -49,7 +51,7 @@ class Cells:
             text = text.str.replace("−", "-", literal=True).str.normalize("NFKC")
             text = text.str.replace_all(r"(\d)[ '](\d{3})\b", "$1$2")
             values = text.cast(pl.Float64, strict=False)
-            wrong = values.is_null() & ~original.str.contains(_MISSING)
+            wrong = values.is_null() & ~original.str.contains(MISSING)
             remedy = "Mend the cell or empty it; units belong in the header"
             self._refuse(column, wrong, "is not a number", remedy)
         numbers = values.to_numpy()
@@ -64,14 +66,17 @@ class Cells:
         text = self._text(column)
         if (iso := parse_iso(text)) is not None:
             return iso
-        text = text.set(text.str.contains(_MISSING), None)
-        # A spreadsheet keeps a time of day as a moment of its day zero.
-        text = text.str.replace(r"^1899-12-3[01] ", "")
-        undated = text.str.contains(rf"^{_CLOCK}").any()
+        if text.str.contains(r"^(\D|$)").any():
+            text = text.set(text.str.contains(MISSING), None)
+        # A spreadsheet keeps a time of day as a moment of its day zero, and pandas a duration so.
+        if text.drop_nulls().head(100).str.contains(_NO_DAY).any():
+            text = text.str.replace(_NO_DAY, "")
+        undated, period = text.str.contains(rf"^{_CLOCK}").any(), DAY
         if undated and day is not None:
             text, undated = self._text(day).str.strip_suffix(" 00:00:00") + " " + text, False
         elif undated:
-            text = "1970-01-01 " + text.str.replace(r"^(\d+:\d\d[.,]\d+)$", "00:$1")
+            period = 3600 if text.str.contains(_NO_HOUR).all() else DAY
+            text = "1970-01-01 " + text.str.replace(_NO_HOUR, "00:$1")
         readings = parse_dates(text)
         best = min(readings, key=lambda times: times.null_count())
         remedy = "Write times like 2025-03-01 14:30:05"
@@ -90,11 +95,12 @@ class Cells:
                 )
         if undated:
             seconds, known = seconds.copy(), np.isfinite(seconds)
-            seconds[known] = past_midnight(seconds[known])
+            seconds[known] = unwrapped(seconds[known], period)
         return seconds
 
     def _text(self, column: Column) -> pl.Series:
-        return self._rows[str(column.index)]
+        text = self._rows[str(column.index)]
+        return text.str.strip_suffix(column.suffix) if column.suffix else text
 
     def _without_commas(self, column: Column, text: pl.Series) -> pl.Series:
         marks = {self._stated} if self._stated else _decimal_marks(text)
@@ -117,9 +123,12 @@ class Cells:
     def _refuse(self, column: Column, wrong: pl.Series, cause: str, remedy: str) -> None:
         if len(rows := wrong.arg_true()):
             more = f" ({len(rows):,} such cells)" if len(rows) > 1 else ""
+            cell = self._text(column)[rows[0]][:40]
+            if is_garbled(cell):
+                remedy = f"Unless the line is damaged, the file is {ENCODINGS}"
             raise NoseworkError(
                 f"{self._path}, line {self._rows['line'][rows[0]]}, column {column.name}:"
-                f" {self._text(column)[rows[0]][:40]!r} {cause}{more}. {remedy}."
+                f" {cell!r} {cause}{more}. {remedy}."
             )
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
@@ -12,32 +13,33 @@ from nosework.formats.tables.table import HEAD_ROWS, TRIMMED, Header, Table, fin
 from nosework.model.errors import NoseworkError
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
-HEAD_BYTES = 200_000
+HEAD_LETTERS, TAIL_LETTERS = 200_000, 20_000
 TUM = ["timestamp", "x", "y", "z", "qx", "qy", "qz", "qw"]
 _TUM_LINE = re.compile(r"\s*([-+.\deE]+[ \t]+){7}[-+.\deE]+\s*$")
+_MONITOR_STAMP = re.compile(r"^\d\d:\d\d:\d\d\.\d+ -> ", re.MULTILINE)  # the Arduino IDE's
 
 
-def open_delimited(path: Path, named: Collection[str]) -> Table:
-    limits.check_file(path)
-    with path.open("rb") as file:  # in blocks, so that a refusal costs no memory
-        blocks = iter(lambda: file.read(1 << 22), b"")
-        limits.check_table(path, sum(max(map(block.count, b"\r\n")) for block in blocks), 0)
-    data = path.read_bytes()
-    if b"\0" in data[:1000].rstrip(b"\0"):
-        raise NoseworkError(
-            f"{path}: not UTF-8 text. Save it as 'CSV UTF-8', or give an .xlsx workbook, a run's"
-            " .mcap or a ROS bag."
-        )
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    lines = data[:HEAD_BYTES].decode("utf-8-sig", "replace").split("\n")[:HEAD_ROWS]
+def open_delimited(path: Path, named: Collection[str], encoding: str | None) -> Table:
+    text = _read(path, encoding)
+    if _MONITOR_STAMP.search(text, 0, 2000):
+        text = _MONITOR_STAMP.sub("", text)
+    lines = text[:HEAD_LETTERS].split("\n")[:HEAD_ROWS]
     separator, header = _layout(path, lines, named)
     limits.check_table(path, 0, len(header.names))
-    # A logger that loses power leaves zeros where its last block should be.
-    body = b"".join(data.split(b"\n", header.data_row)[header.data_row :]).rstrip(b"\0")
-    if separator == " " and re.search(rb"\t|  |\n |^ ", body):
+    start = sum(len(line) + 1 for line in lines[: header.data_row])
+    end = text.rfind("\n") + 1 if _ends_in_mid_line(text, separator) else len(text)
+    body = text[start:end].encode()
+    if separator == " " and (
+        body[:1] == b" " or any(gap in body for gap in (b"\t", b"  ", b"\n "))
+    ):
         body = b"\n".join(b" ".join(line.split()) for line in body.split(b"\n"))
+    said = f"separated by {SEPARATORS[separator]}" + ", cut last line left out" * (end < len(text))
     width = len(header.names)
+
+    open_quote = NoseworkError(
+        f'{path}: a quotation mark (") is left open, so rows run together. Remove it, or save the'
+        " table again from a spreadsheet."
+    )
 
     def load(columns: list[int]) -> pl.DataFrame:
         try:
@@ -47,16 +49,17 @@ def open_delimited(path: Path, named: Collection[str]) -> Table:
                 separator=separator,
                 schema={str(column): pl.String for column in range(width + 1)},
                 columns=[*columns, width],
-                encoding="utf8-lossy",
                 truncate_ragged_lines=True,
                 missing_columns="insert",
                 extra_columns="ignore",
             )[1:]
         except pl.exceptions.PolarsError as error:
-            raise NoseworkError(
-                f'{path}: a quotation mark (") is left open, so rows run together. Remove it, or'
-                " save the table again from a spreadsheet."
-            ) from error
+            raise open_quote from error
+        if b'"' in body and len(rows) < body.count(b"\n"):
+            # A note may run over several lines, but not over whole rows.
+            quoted = (line for part in body.split(b'"')[1::2] for line in part.split(b"\n")[1:])
+            if any(line.count(separator.encode()) >= width - 1 for line in quoted):
+                raise open_quote
         if any(blank in body for blank in b' \t\xa0"' if blank != ord(separator)):
             rows = rows.with_columns(TRIMMED)
         remark = pl.col("0").str.starts_with("#")
@@ -69,14 +72,44 @@ def open_delimited(path: Path, named: Collection[str]) -> Table:
             )
         return rows.drop(str(width))
 
-    return Table(path, header, f"separated by {SEPARATORS[separator]}", load)
+    return Table(path, header, said, load)
+
+
+def _read(path: Path, encoding: str | None) -> str:
+    limits.check_file(path)
+    with path.open("rb") as file:  # in blocks, so that a refusal costs no memory
+        blocks = iter(lambda: file.read(1 << 22), b"")
+        limits.check_table(path, sum(max(map(block.count, b"\r\n")) for block in blocks), 0)
+    try:
+        return path.read_text(encoding or "utf-8-sig", errors="replace")
+    except (LookupError, UnicodeError) as error:
+        raise NoseworkError(f"{path}: {error}. Check --encoding.") from error
+
+
+def _ends_in_mid_line(text: str, separator: str) -> bool:
+    """Whether the last line has no end, and falls short of a form that those before it keep."""
+
+    def form(line: str) -> tuple[int, bool, int]:
+        cells = _split(line, separator) or [""]
+        _, mark, digits = cells[-1].strip().replace(",", ".").rpartition(".")
+        return len(cells), bool(mark), len(digits) * digits.isdecimal()
+
+    *before, last = text[-TAIL_LETTERS:].split("\n")
+    if last.endswith("\0"):  # a logger that loses power leaves zeros for its last block
+        return True
+    forms = [form(line) for line in before[1:][-200:] if line.strip()]
+    if not last.strip() or len(forms) < 5:
+        return False
+    usual, count = Counter(forms).most_common(1)[0]
+    fixed = count >= max(30, 0.98 * len(forms))
+    return form(last)[0] < min(forms[-5:])[0] or (fixed and form(last) < usual)
 
 
 def _layout(path: Path, lines: list[str], named: Collection[str]) -> tuple[str, Header]:
     """The separator that gives the best header. Spaces, which titles have too, come last."""
     filled = [line for line in lines if line.strip() and not line.startswith("#")]
     if filled and _TUM_LINE.match(filled[0]) and not _names_other_columns(lines, named):
-        return " ", Header(TUM, [""] * len(TUM), 0, (0, 0))
+        return " ", Header(TUM, [""] * len(TUM), filled[0].split(), 0, (0, 0))
     found = []
     for separator in SEPARATORS:
         header = find_header([_split(line, separator) for line in lines], named)

@@ -7,6 +7,7 @@ from nosework.formats import units
 from nosework.formats.options import ReadOptions
 from nosework.formats.tables.delimited import open_delimited
 from nosework.formats.tables.names import assign, is_named, option
+from nosework.formats.tables.table import ENCODINGS, is_garbled
 from nosework.model.errors import NoseworkError
 
 NAMEABLE = ("time", "x", "y", "yaw", "wind_u", "wind_v", "wind_speed", "wind_direction")
@@ -27,9 +28,15 @@ class Layout:
 
             self.table = open_workbook(path, wanted, options.sheet)
         else:
-            self.table = open_delimited(path, wanted)
+            self.table = open_delimited(path, wanted, options.encoding)
         header = self.table.header
-        self.columns = assign(path, header.names, header.units, self.named)
+        if options.time == "none":
+            self.named["time"] = []
+        self.columns = assign(path, header.names, header.units, header.first, self.named)
+        if any(is_garbled(c.name + c.unit) for each in self.columns.values() for c in each):
+            raise NoseworkError(f"{path}: {ENCODINGS}.")
+        if options.time == "none":
+            self._drop("time", "date", "nanoseconds")
         if poses_only:
             self._drop(*READINGS)
         if options.wind == "none":
@@ -45,6 +52,8 @@ class Layout:
 
     def missing(self, role: str, name: str | None = None) -> NoseworkError:
         names = [name for name in self.table.header.names if name]
+        if any("\0" in each for each in names) or (name and any(map(is_garbled, names))):
+            return NoseworkError(f"{self.path}: {ENCODINGS}.")
         taken = {column.name for columns in self.columns.values() for column in columns}
         spare = next((name for name in names if name not in taken), "COLUMN")
         remedy = f"Name one with {option(role)} {spare if ' ' not in spare else repr(spare)}."

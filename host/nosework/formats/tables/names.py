@@ -40,18 +40,19 @@ ROLES = {
     "time": Role(
         "{}headerstamp {}headerstampsec {}headerstampsecs, timestamp datetime stamp unixtime epoch"
         " epochtime utc timeutc timestamputc isotime, time, t elapsed elapsedtime rostime, sec secs"
-        " seconds millis",
+        " seconds millis zeit uhrzeit temps tiempo tempo tijd hora heure",
         "time",
         units.TIME,
     ),
     "nanoseconds": Role("{}stampnanosec {}stampnsecs nanosec nsec nsecs"),
-    "date": Role("date"),
+    "date": Role("date datum fecha"),
     "x": _axis("x", "east easting"),
     "y": _axis("y", "north northing"),
     "yaw": Role("yaw robotyaw poseyaw, theta", "yaw", units.ANGLE),
     **{f"q{a}": Role(f"q{a} quat{a} {{}}orientation{a}") for a in "xyzw"},
     "gas": Role(
-        "gas gasconcentration gasconc, concentration conc gasreading gasvalue gassensor gaslevel,"
+        "gas gasconcentration gasconc, concentration conc gasreading gasvalue gassensor gaslevel"
+        " gasdata gasraw fieldraw,"
         " ppm ppb voc tvoc pid ethanol methane ch4 co2 h2s nh3 resistance rs",
         "gas",
         units.GAS,
@@ -67,6 +68,10 @@ ROLES = {
 }
 _IMPLIED_UNITS = {"ppm": "ppm", "ppb": "ppb", "resistance": "ohm", "rs": "ohm", "millis": "ms"}
 _BRACKETED = re.compile(r"(.+?)\s*(?:[(\[{](.*)[)\]}]|(?:,| /| in )(.+))$")
+_WITH_UNIT = re.compile(r"[-+−]?[\d.,]+(?:[eE][-+]?\d+)?(\s*[^\d\s].*)")
+_MOMENT = re.compile(r"\d\d:\d\d:\d\d|\d[ T]\d+:\d\d")
+# Of several such columns, the one that comes from the same message as this other.
+_BESIDE = {"nanoseconds": "time"} | {f"q{axis}": "x" for axis in "xyzw"}
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,7 @@ class Column:
     index: int
     name: str
     unit: str = ""
+    suffix: str = ""  # the unit again, where each cell ends with it
 
 
 def is_known(name: str, named: Collection[str]) -> bool:
@@ -87,13 +93,38 @@ def is_unit(text: str) -> bool:
 
 
 def assign(
-    path: Path, names: Sequence[str], row_units: Sequence[str], named: Mapping[str, Sequence[str]]
+    path: Path,
+    names: Sequence[str],
+    row_units: Sequence[str],
+    first: Sequence[str],
+    named: Mapping[str, Sequence[str]],
 ) -> dict[str, list[Column]]:
     """The columns for each role that has any: those that the user named, else the likeliest."""
 
     def column(role: str, index: int) -> Column:
-        unit = _match(ROLES[role], names[index])[1] or row_units[index].strip("()[] ")
-        return Column(index, names[index], unit.strip("-–"))
+        name = names[index]
+        unit = _match(ROLES[role], name)[1] or row_units[index].strip("()[] ").strip("-–")
+        unit = unit or _ros_unit(role, name, dict(zip(names, first, strict=True)))
+        suffix = typed[1] if (typed := _WITH_UNIT.fullmatch(first[index])) else ""
+        if squash(suffix) in ROLES[role].units and squash(unit) in ("", squash(suffix)):
+            return Column(index, name, suffix.strip(), suffix)
+        return Column(index, name, unit)
+
+    def rank_of(role: str, index: int) -> int | None:
+        name, rank = names[index], _match(ROLES[role], names[index])[0]
+        if rank is None:
+            return 9 if role == "time" and _MOMENT.search(first[index]) else None
+        if role in _BESIDE and _BESIDE[role] in found:
+            other = found[_BESIDE[role]][0].name
+            return -sum(other.startswith(name[:end]) for end in range(len(name)))
+        if role != "time":
+            return rank
+        warmth = name == "T" and index > 0 and ("x" in names or "t" in names)
+        if warmth or squash(column(role, index).unit) in units.TEMPERATURE:
+            return None
+        if name == "__time":  # PlotJuggler's, and the only one that every row has
+            return -1
+        return 8 if rank == 0 and first[index] == "0" else rank  # a stamp that was never set
 
     def only(role: str, indices: list[int]) -> Column:
         if len(indices) > 1:
@@ -117,16 +148,24 @@ def assign(
             continue
         ranks = {
             index: rank
-            for index, name in enumerate(names)
-            if index not in taken
-            and (rank := _match(ROLES[role], name)[0]) is not None
-            and not (role == "time" and squash(column(role, index).unit) in units.TEMPERATURE)
+            for index in range(len(names))
+            if index not in taken and (rank := rank_of(role, index)) is not None
         }
-        if ranks:
-            best = [index for index, rank in ranks.items() if rank == min(ranks.values())]
+        best = [index for index, rank in ranks.items() if rank == min(ranks.values())]
+        if len(best) == 1 or (best and role not in _BESIDE):
             found[role] = [only(role, best)]
             taken.add(best[0])
     return found
+
+
+def _ros_unit(role: str, name: str, first: Mapping[str, str]) -> str:
+    """What `rostopic echo -p` and olfaction_msgs imply."""
+    if role == "time":
+        echoed = "time" in first and any(other.startswith("field.") for other in first)
+        whole = first[name].isdecimal()
+        return "ns" if echoed and whole and re.search(r"^time$|\.stamp$", name) else ""
+    code = re.match(r"\d+", first.get(f"{name}_units", "")) if name.endswith("raw") else None
+    return units.OLFACTION.get(int(code[0]), "") if code else ""
 
 
 def option(role: str) -> str:

@@ -1,10 +1,11 @@
 """A table's columns as poses, gas and wind in SI units."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 
-from nosework.formats import units
+from nosework.formats import clocks, codes, units
 from nosework.formats.options import CONVENTIONS, parse_mount
 from nosework.formats.streams import Places, Streams
 from nosework.formats.tables.cells import Cells
@@ -14,7 +15,6 @@ from nosework.fusion.pipeline import GasChannel, WindChannel
 from nosework.model.errors import NoseworkError
 from nosework.model.samples import common_unit
 
-NO_READING = (-999, -9999, -99999)  # what data loggers write for a missing value
 _EPOCH_WORDS = ("utc", "unix", "epoch", "posix")
 
 
@@ -30,6 +30,7 @@ class _Reading:
         self.path, self.columns = layout.path, layout.columns
         self._table, self._options = layout.table, layout.options
         self._said: list[str] = []
+        self._bare_seconds = False
 
     def read(self) -> tuple[list[Streams], str]:
         used = [column for columns in self.columns.values() for column in columns]
@@ -44,67 +45,99 @@ class _Reading:
         ]
         self._cells = Cells(self.path, rows, numeric, self._options.decimal)
         t = self._times() if "time" in self.columns else np.full(len(rows), np.nan)
-        places = None
+        places = place = None
         if "x" in self.columns:
             x, y = self._measure("x"), self._measure("y")
-            places = Places(t, x, y, self._yaw(x, y))
+            place = x + 1j * y
+            self._check_pace(t, place)
+            places = Places(t, x, y, self._yaw(place))
         gas, unit = self._gas()
         wind = self._wind()
 
+        convention = self._options.convention
+        frame: Literal["sensor", "map"] = "map"
+        if convention and convention.zero == "robot":
+            frame = "sensor"
+        gas_mount, wind_mount = map(
+            parse_mount, (self._options.gas_mount, self._options.wind_mount)
+        )
+        streams = []
+        for recording, part in self._parts(t, place, rows["line"].to_numpy()):
+            fine = clocks.spread(coarse := t[part], None if place is None else place[part])
+            if fine is not coarse:
+                self._said.append("rows spaced evenly within each tick of the clock")
+            streams.append(
+                Streams(
+                    self.path,
+                    places and Places(fine, *(column[part] for column in places[1:])),
+                    [GasChannel(fine, values[part], gas_mount) for values in gas],
+                    [WindChannel(fine, u[part], v[part], wind_mount, frame) for u, v in wind],
+                    unit,
+                    recording,
+                )
+            )
+        return streams, self._note(len(rows), used)
+
+    def _parts(
+        self, t: np.ndarray, place: np.ndarray | None, lines: np.ndarray
+    ) -> list[tuple[int, np.ndarray]]:
+        """The rows of each robot on each run of the clock, with a number for their recording."""
         recording, robot = (
             self._cells.labels(self.columns[role][0]) if role in self.columns else np.zeros(1, int)
             for role in ("recording", "robot")
         )
-        group = recording * (robot.max() + 1) + robot
+        group = np.broadcast_to(recording * (robot.max() + 1) + robot, len(t))
         order = np.argsort(group, kind="stable")
-        parts: Sequence[np.ndarray | slice] = [slice(None)]
-        if group.any():
-            parts = np.split(order, np.flatnonzero(np.diff(group[order])) + 1)
-        convention = self._options.convention
-        on_robot = convention is not None and convention.zero == "robot"
-        gas_mount, wind_mount = map(
-            parse_mount, (self._options.gas_mount, self._options.wind_mount)
-        )
-        return [
-            Streams(
-                self.path,
-                places and Places(*(column[part] for column in places)),
-                [GasChannel(t[part], values[part], gas_mount) for values in gas],
-                [
-                    WindChannel(
-                        t[part], u[part], v[part], wind_mount, "sensor" if on_robot else "map"
+        parts: list[tuple[int, np.ndarray]] = []
+        for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
+            cuts = clocks.restarts(t[rows], None if place is None else place[rows])
+            if len(cuts):
+                restart = f"the clock starts again at line {lines[rows[cuts[0]]]}"
+                if place is None:
+                    raise NoseworkError(
+                        f"{self.path}: {restart}, so no pose can be matched to a time. Put the"
+                        " rows on the poses' clock, or keep those of one run."
                     )
-                    for u, v in wind
-                ],
-                unit,
-                int(np.broadcast_to(recording, len(rows))[part][0]),
+                self._said.append(f"{restart}, which begins a recording")
+            number = group[rows[0]] // (robot.max() + 1) * (clocks.MOST_RESTARTS + 1)
+            parts += enumerate(np.split(rows, cuts), int(number))
+        return sorted(parts, key=lambda part: part[0])
+
+    def _check_pace(self, t: np.ndarray, place: np.ndarray) -> None:
+        if self._bare_seconds and clocks.may_be_milliseconds(t, place):
+            raise NoseworkError(
+                f"{self.path}: {self.columns['time'][0].name} has no unit, and in seconds the robot"
+                " would barely move. Say --unit time=ms, or --unit time=s."
             )
-            for part in parts
-        ], self._note(len(rows), used)
 
     def _unit(self, role: str, column: Column) -> str:
+        """One option serves several files, so it yields to a header that is understood."""
+        if role != "gas" and units.squash(column.unit) in ROLES[role].units:
+            return column.unit
         return self._options.units.get(ROLES[role].kind, column.unit)
 
     def _measure(self, role: str, travel: np.ndarray | None = None) -> np.ndarray:
         """A column in SI units, by its stated unit or else the usual one."""
         column, sizes = self.columns[role][0], ROLES[role].units
         assert isinstance(sizes, Mapping)
-        values, unit = self._values(role, column), self._unit(role, column)
+        values, unit = self._cells.numbers(column), self._unit(role, column)
+        kind = ROLES[role].kind
+        if kind != "time":
+            values = codes.without_codes(values, self._options.codes if "wind" in role else None)
+        if kind == "direction":
+            values = codes.up_to(values, codes.WIDEST_ANGLE)
         if sizes is units.TIME and units.squash(unit) in ("", *_EPOCH_WORDS):
             unit = units.epoch_unit(values)
-            if units.counts_days(values):
-                unit, values = "days", values - units.SPREADSHEET_DAY_OF_1970
+            if zero := units.day_of_1970(values):
+                unit, values = "days", values - zero
+            self._bare_seconds = unit == "s"
         elif sizes is units.ANGLE and not unit:
             unit = units.angle_unit(values, travel)
         unit = unit or ("m" if sizes is units.LENGTH else "m/s")
-        size = units.size(unit, sizes, ROLES[role].kind, f"{self.path}, column {column.name}")
+        values = values * units.size(unit, sizes, kind, f"{self.path}, column {column.name}")
+        if kind == "wind":
+            values = codes.wind_speeds(values, f"{self.path}, column {column.name}")
         self._say(role, column, unit, values)
-        return values * size
-
-    def _values(self, role: str, column: Column) -> np.ndarray:
-        values = self._cells.numbers(column)
-        if ROLES[role].kind in ("gas", "wind", "direction"):
-            values[np.isin(values, NO_READING)] = np.nan
         return values
 
     def _times(self) -> np.ndarray:
@@ -114,15 +147,15 @@ class _Reading:
             self._say("time", column, "dates or times of day", t)
             return t
         t = self._measure("time")
-        if "nanoseconds" in self.columns and not (t % 1 > 0).any():
+        if "nanoseconds" in self.columns and column.name != "__time" and not (t % 1 > 0).any():
             t = t + 1e-9 * (self._cells.numbers(self.columns["nanoseconds"][0]) % 1e9)
         return t
 
-    def _yaw(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def _yaw(self, place: np.ndarray) -> np.ndarray:
         if "yaw" in self.columns:
-            return self._measure("yaw", np.diff(x + 1j * y))
+            return self._measure("yaw", np.diff(place))
         if "qw" not in self.columns:
-            return np.full(len(x), np.nan)
+            return np.full(len(place), np.nan)
         self._said.append("yaw = quaternion")
         return units.yaw_of(*(self._cells.numbers(self.columns[role][0]) for role in QUATERNION))
 
@@ -130,7 +163,10 @@ class _Reading:
         levels, stated = [], []
         for column in self.columns.get("gas", []):
             stated.append(units.gas_unit(self._unit("gas", column)))
-            levels.append(self._values("gas", column))
+            place = f"{self.path}, column {column.name}"
+            levels.append(
+                codes.gas_readings(self._cells.numbers(column), self._options.codes, place)
+            )
             self._say("gas", column, stated[-1], levels[-1])
             if np.isnan(levels[-1]).all():
                 raise NoseworkError(
@@ -153,12 +189,13 @@ class _Reading:
         missing = np.isnan(values).sum()
         details = [unit] * bool(unit and unit not in column.name)
         details += [f"{missing:,} missing"] * bool(missing)
-        name = role if column.name == role else f"{role} = {column.name}"
+        name = role if column.name in (role, "") else f"{role} = {column.name}"
         self._said.append(f"{name} ({', '.join(details)})" if details else name)
 
     def _note(self, rows: int, used: list[Column]) -> str:
         layout = self._table.layout + ", decimal commas" * self._cells.decimal_comma
-        note = f"{self.path.name}: {rows:,} rows, {layout}; {', '.join(self._said)}"
+        said = list(dict.fromkeys(self._said))[:20]
+        note = f"{self.path.name}: {rows:,} rows, {layout}; {', '.join(said)}"
         if self._options.wind_convention and any("wind" in role for role in self.columns):
             note += f"; wind {self._options.wind_convention}"
         if "time" not in self.columns:

@@ -12,8 +12,14 @@ from nosework.model.errors import NoseworkError
 
 TRIMMED = pl.all().str.strip_chars(' \t\xa0"')
 HEAD_ROWS = 200  # the header is looked for in this many
-# A spreadsheet's errors are cells, not comments.
-_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
+_ERROR = r"#(N/?[ABDV]|YOK|Н/Д|#+|\S+[!?])"  # a spreadsheet's, in any language
+MISSING = rf"(?i)^(|-+|—|–|\?|n[/.]?a\.?|nat|nan|null|none|nil|missing|ovf|{_ERROR})$"
+ENCODINGS = (
+    "not UTF-8 text. Say --encoding cp1252 for Excel's plain CSV or --encoding utf-16 for its"
+    " Unicode text, or save it as 'CSV UTF-8' or .xlsx"
+)
+_LEAD = "#% \ufeff\ufffd\0"  # before a header: a comment's mark, or a serial line's noise
+_NUMERIC = r"^[-+−(.,]*\d"
 _VALUE = re.compile(r"[-+−(]?[.,]?\d[\d\s.,:/+\-eETZ)]*$")
 
 
@@ -21,8 +27,10 @@ _VALUE = re.compile(r"[-+−(]?[.,]?\d[\d\s.,:/+\-eETZ)]*$")
 class Header:
     names: list[str]
     units: list[str]  # from a row of their own
+    first: list[str]  # the cells of the first row of data
     data_row: int
     merit: tuple[int, int]  # names that we know, and names in all
+    stranded: int = 0  # rows of data above it
 
 
 @dataclass(frozen=True)
@@ -36,40 +44,69 @@ class Table:
 
     def cells(self, columns: Collection[int]) -> pl.DataFrame:
         """The cells of some columns, with the `line` of each row that holds data."""
+        if self.header.stranded >= 5:
+            raise NoseworkError(
+                f"{self.path}: {self.header.stranded} rows of numbers stand above the header. Copy"
+                " it to the top if they are readings, or else delete them."
+            )
         used = sorted(set(columns))
-        rows = self.load(sorted({0, *used}))
-        blank = pl.all_horizontal(pl.col(str(column)).fill_null("") == "" for column in used)
-        # Logs that were joined end to end repeat their header.
-        repeated = pl.all_horizontal(
-            pl.col(str(column)).eq_missing(self.header.names[column]) for column in used
-        )
+        rows = self.load(sorted({0, *used})).with_row_index("line", self.header.data_row + 1)
         first = pl.col("0").fill_null("")
-        remark = first.str.starts_with("#") & ~first.is_in(_ERRORS) | first.str.starts_with("```")
-        rows = rows.with_row_index("line", self.header.data_row + 1)
-        idle = rows.select(blank | repeated | remark).to_series()
-        return rows.filter(~idle) if idle.any() else rows
+        odd = rows.filter(
+            ~pl.col(str(used[0])).str.contains(_NUMERIC).fill_null(False)
+            | first.str.starts_with("#")
+        )
+        remark = first.str.contains("^(#|```)") & ~first.str.contains(MISSING)
+        idle = odd.filter(remark | self._holds_no_data(used))["line"]
+        return rows.filter(~pl.col("line").is_in(idle.implode())) if len(idle) else rows
+
+    def _holds_no_data(self, used: list[int]) -> pl.Expr:
+        """Empty rows, the header again where logs were joined, and a board's own messages."""
+        cells = [pl.col(str(column)).fill_null("").str.strip_chars_start(_LEAD) for column in used]
+        repeats = [
+            pl.all_horizontal(cell == row[column] for cell, column in zip(cells, used, strict=True))
+            for row in (self.header.names, self.header.units)
+        ]
+        # A header of other columns must stay, to be refused.
+        names = [name for name in self.header.names if name]
+        message = pl.any_horizontal(cell == "" for cell in cells) & pl.all_horizontal(
+            ~cell.str.contains(_NUMERIC) & ~cell.is_in(names) for cell in cells
+        )
+        return pl.any_horizontal(*repeats, message)
 
 
 def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> Header | None:
     """The row with most names that we know."""
     rows = [[cell.strip().strip('"') for cell in row] for row in rows]
-    best = None
+    merits = {}
     for number, row in enumerate(rows):
-        if row and row[0].startswith(("#", "%")):
-            row = [row[0].lstrip("#% "), *row[1:]]
         words = [cell for cell in row if cell and not _VALUE.match(cell)]
-        if 2 * len(words) <= sum(map(bool, row)):
-            continue
-        merit = (sum(names.is_known(word, named) for word in set(words)), len(words))
-        if best is None or merit > best.merit:
-            below = rows[number + 1] if number + 1 < len(rows) else []
-            has_units = any(map(names.is_unit, below)) and not any(map(_VALUE.match, below))
-            units = (below if has_units else []) + [""] * len(row)
-            best = Header(row, units[: len(row)], number + 1 + has_units, merit)
-    return best
+        if 2 * len(words) > sum(map(bool, row)):
+            merits[number] = sum(names.is_known(word, named) for word in set(words)), len(words)
+    if not merits:
+        return None
+    number = max(merits, key=lambda number: merits[number])
+    row = [rows[number][0].lstrip(_LEAD), *rows[number][1:]]
+    blank = [""] * len(row)
+    below = [[*each, *blank][: len(row)] for each in rows[number + 1 :]]
+    with_data = [at for at, each in enumerate(below) if any(re.match(_NUMERIC, c) for c in each)]
+    units, data_row = blank, number + 1
+    if below and 0 not in with_data and any(map(names.is_unit, below[0])):
+        # Campbell's loggers say on one more row how each column was sampled.
+        units, data_row = below[0], data_row + 1 + (with_data[:1] == [2])
+    above = [each for each in rows[:number] if len(each) == len(row)]
+    stranded = sum(2 * sum(bool(_VALUE.match(c)) for c in each) > len(row) for each in above)
+    first = below[with_data[0]] if with_data else blank
+    return Header(row, units, first, data_row, merits[number], stranded)
+
+
+def is_garbled(text: str) -> bool:
+    return "\ufffd" in text or "\0" in text
 
 
 def no_header(path: Path, rows: Sequence[Sequence[str]]) -> NoseworkError:
     if not any(cell.strip() for row in rows for cell in row):
         return NoseworkError(f"{path}: the file is empty. Give a table with x, y and gas.")
+    if any(is_garbled(cell) for row in rows for cell in row):
+        return NoseworkError(f"{path}: {ENCODINGS}.")
     return NoseworkError(f"{path}: no row names the columns. Add a first row such as t,x,y,gas.")

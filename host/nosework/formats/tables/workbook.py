@@ -50,15 +50,15 @@ def _text(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
         book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars()
         for kind in ("string", "float")
     )
-    # The library's own text keeps nine decimals. An exponent marks a point as a decimal one.
-    return pl.DataFrame(
-        {
-            str(column): (numbers[:, column].cast(pl.String) + "e0")
-            .str.replace(r"(e[-+]?\d+|NaN|inf)e0$", "$1")
-            .fill_null(text[:, column])
-            for column in range(text.width)
-        }
-    )
+    cells = {}
+    for column, (shown, number) in enumerate(zip(text, numbers, strict=True)):
+        # The library's own text keeps nine decimals. An exponent marks a point as a decimal one.
+        exact = (number.cast(pl.String) + "e0").str.replace(r"(e[-+]?\d+|NaN|inf)e0$", "$1")
+        # It also takes the text 2.500 for a number, which is unsafe beside 1.234,5.
+        if shown.str.contains(r"^-?\d+\.\d{3},\d+$").any():
+            exact = exact.set(shown.str.contains(r"^-?\d+\.\d{3}$"), None)
+        cells[str(column)] = exact.fill_null(shown)
+    return pl.DataFrame(cells)
 
 
 def _check_size(path: Path) -> None:

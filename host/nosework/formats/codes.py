@@ -1,0 +1,50 @@
+"""The numbers that loggers and instruments write where they have no reading."""
+
+import numpy as np
+
+from nosework.model.errors import NoseworkError
+
+_NINES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999)
+SURE = (*(-code for code in _NINES), -6999, -7999, -32768)
+DOUBTFUL = (*_NINES, 32767, 65535)  # or a sensor at the top of its range
+OVERFLOW = 1e30  # such as a multimeter's 9.9e37, or the largest float
+FASTEST_WIND = 90.0  # m/s; above any anemometer's range, and below its 99.99
+WIDEST_ANGLE = 720.0
+
+
+def without_codes(values: np.ndarray, stated: list[float] | None) -> np.ndarray:
+    """Readings, with NaN for the usual codes and for those of `--missing`."""
+    codes = [*SURE, *(stated or ())]
+    return np.where(np.isin(values, codes) | (abs(values) > OVERFLOW), np.nan, values)
+
+
+def gas_readings(values: np.ndarray, stated: list[float] | None, place: str) -> np.ndarray:
+    """The same, refusing a number that stands apart as a code would, but may be a reading."""
+    values = without_codes(values, stated)
+    if stated is not None or np.isfinite(values).sum() < 10:
+        return values
+    low, high = np.nanmin(values), np.nanmax(values)
+    for code, alone in (
+        (high, high in DOUBTFUL and 0 < 3 * values[values < high].max(initial=0) < high),
+        (low, low == -1 < high and values[values > low].min() >= 5),
+    ):
+        if alone:
+            raise NoseworkError(
+                f"{place}: {code:g} stands far from every other reading, and may mean that there"
+                f" was none. Say --missing={code:g} if so, or else --missing none."
+            )
+    return values
+
+
+def wind_speeds(values: np.ndarray, place: str) -> np.ndarray:
+    """Speeds in m/s that an anemometer can give. If many are not, and vary, the unit is wrong."""
+    if len(np.unique(values[abs(values) > FASTEST_WIND])) > max(5, 0.001 * len(values)):
+        raise NoseworkError(
+            f"{place}: wind of up to {np.nanmax(abs(values)):.0f} m/s is not possible. State its"
+            " unit, such as --unit wind=cm/s."
+        )
+    return up_to(values, FASTEST_WIND)
+
+
+def up_to(values: np.ndarray, most: float) -> np.ndarray:
+    return np.where(abs(values) <= most, values, np.nan)
