@@ -1,6 +1,5 @@
 """Files that a power cut leaves whole: on littlefs, a rename is all or nothing."""
 
-import errno
 import os
 
 
@@ -15,10 +14,14 @@ class Folder:
     def read(self, name: str) -> "bytes | None":
         """None if there is no such file. One that cannot be read is empty, and so damaged."""
         try:
+            os.stat(self._prefix + name)
+        except OSError:
+            return None
+        try:
             with open(self._prefix + name, "rb") as file:
                 return file.read()
-        except OSError as error:
-            return None if error.errno == errno.ENOENT else b""
+        except OSError:
+            return b""
 
     def write(self, name: str, data: bytes) -> None:
         scratch = self._prefix + "scratch"
