@@ -85,6 +85,16 @@ def test_the_source_is_found_after_enough_strong_sniffs_in_a_row(bench):
     assert not bench.bridge.found
 
 
+def test_odour_left_in_the_nose_from_the_last_source_is_not_taken_for_the_next(bench):
+    began = bench.now
+    bench.body.gas = lambda: [12000 + 20000 * math.exp((began - bench.now) / 9)] * 6
+    track(bench, "Move", 15, found_level=5000)
+    assert not bench.bridge.found
+    bench.body.gas = [18000] * 6
+    bench.run(3)
+    assert bench.bridge.found
+
+
 def test_finding_the_source_ends_an_untethered_run(bench):
     bench.load("Move")
     bench.do(bench.bridge.load_settings({"found_level": 5000}))
