@@ -27,7 +27,7 @@ RESULTS = {
     "stale_token": "the robot was stopped or restarted meanwhile. Start it again",
     "fault": "it has a fault",
     "moving": "it is moving or tracking. Stop it first",
-    "no_program": "it has no program. Load one first",
+    "no_program": "it has no program. Load one with `nosework load LINK --program NAME`",
     "lacks_sensor": "the program needs a sensor that it lacks. Fit one, or choose another program",
     "not_in_test": "it is not in test mode, so its motors would really turn. Enter test mode first",
     "invalid": "its firmware does not accept that. Update it with `nosework flash`",

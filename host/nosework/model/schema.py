@@ -139,7 +139,8 @@ class Table:
     @classmethod
     def from_json(cls, text: str | bytes) -> Table:
         def field(entry: dict[str, Any]) -> Field:
-            return Field(**entry | {key: tuple(entry[key]) for key in ("choices", "bits")})
+            entry.update(choices=tuple(entry["choices"]), bits=tuple(entry["bits"]))
+            return Field(**entry)
 
         stored = json.loads(text)
         messages = [
