@@ -6,6 +6,7 @@ from functools import cached_property
 from nosework.field.options import RunOptions
 from nosework.fusion.poses import Pose
 from nosework.missions import goals
+from nosework.missions.explore import Explorer, LatestMap
 from nosework.missions.pilot import Mission, Pilot
 from nosework.missions.robot import Robot
 from nosework.missions.survey import Survey
@@ -26,6 +27,7 @@ class Briefing:
         options: RunOptions,
         addresses: Sequence[Address],
         true_poses: Mapping[int, TruePose] | None = None,
+        latest_map: LatestMap = lambda: None,
     ) -> None:
         self.options, self._true_poses = options, true_poses or {}
         check_missions(options)
@@ -45,6 +47,8 @@ class Briefing:
             for (link, number), start in zip(addresses, self.starts, strict=True)
         ]
         self._sweep: Sweep | None = None
+        self._latest_map = latest_map
+        self._explored: list[Point] = []
 
     @cached_property
     def planner(self) -> Planner | None:
@@ -68,6 +72,11 @@ class Briefing:
         return self.steered(
             "survey", self._shared_waypoints if self.options.waypoints else self._lanes()
         )
+
+    def explore(self, robot: Robot) -> Mission:
+        assert self.planner
+        self._check_room(self.starts[self.robots.index(robot)], "start", "Give it with --start.")
+        return self.steered("explore", Explorer(self.planner, self._latest_map, self._explored))
 
     def home(self, robot: Robot) -> Mission:
         start = self.starts[self.robots.index(robot)]
@@ -123,6 +132,7 @@ MISSIONS: dict[str, Callable[[Briefing, Robot], Mission]] = {
     "stand": lambda briefing, robot: briefing.steered("stand"),
     "keys": lambda briefing, robot: briefing.steered("keys"),
     "survey": Briefing.survey,
+    "explore": Briefing.explore,
     "home": Briefing.home,
     "track": Briefing.track,
 }
@@ -137,6 +147,10 @@ def check_missions(options: RunOptions) -> None:
             )
     if "survey" in missions and not (options.plan or options.waypoints):
         raise NoseworkError("A survey needs --plan to sweep, or --waypoints to visit.")
+    if "explore" in missions and not options.plan:
+        raise NoseworkError("Exploring needs --plan, to keep clear of walls.")
+    if "explore" in missions and options.method != "plume":
+        raise NoseworkError(f"A {options.method} map cannot guide exploring. Use --method plume.")
     if options.waypoints and "survey" not in missions:
         raise NoseworkError("Only a survey visits --waypoints. Add --mission survey.")
     if options.program and "track" not in missions:

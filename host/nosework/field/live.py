@@ -15,6 +15,7 @@ from nosework.field.children import Child, keep_map, serve_page
 from nosework.field.discovery import find_robots
 from nosework.field.instruments import Lines
 from nosework.field.options import RunOptions
+from nosework.field.saved_map import SavedMap
 from nosework.field.session import BY_OPERATOR, Session, check_unused
 from nosework.field.terminal import Terminal
 from nosework.link.base import Link
@@ -72,7 +73,8 @@ def run_live(uris: Sequence[str], options: RunOptions, folder: Path, console: Co
             [stack.enter_context(closing(Lines(source))) for source in sources]
             for sources in (options.anemometers, options.pose_sources)
         )
-        pilots = Briefing(options, find_robots(links, options.robots), true_poses).pilots()
+        addresses, saved = find_robots(links, options.robots), SavedMap(folder / "map.npz")
+        pilots = Briefing(options, addresses, true_poses, saved.latest).pilots()
         keys = "-" not in (*options.pose_sources, *options.anemometers)
         terminal = stack.enter_context(Terminal(keys=keys, driving="keys" in options.missions))
         if options.plan and not (options.starts or options.pose_sources):

@@ -13,8 +13,11 @@ from nosework.picture.results import write_results
 from nosework.viewer.report import write_report
 
 
-def write_run_results(folder: Path) -> dict[str, Any]:
-    """Write the map, its picture, the summary and the report, and return the summary."""
+def write_run_results(folder: Path, beside: str | None = None) -> dict[str, Any]:
+    """Write the map, its picture, the summary and the report, and return the summary.
+
+    The report also shows the map of the method `beside`.
+    """
     run = read_run(folder)
     if not np.isfinite(run.samples.x + run.samples.gas).any():
         write_report(folder)
@@ -32,7 +35,8 @@ def write_run_results(folder: Path) -> dict[str, Any]:
         source=run.settings["source"],
         summary=about | run.outcome,
     )
-    write_report(folder)
+    other = estimate(run.samples, run.plan, beside, cell=gas_map.cell) if beside else None
+    write_report(folder, other)
     return summary
 
 
@@ -43,6 +47,8 @@ def describe(folder: Path, summary: Mapping[str, Any]) -> str:
         lines.append(f"Skipped {summary['samples_skipped']} with no pose on the plan's floor.")
     if peak := summary.get("peak"):
         lines.append(f"The most gas is at {peak['x']:.1f}, {peak['y']:.1f}.")
+    if source := summary.get("likeliest_source"):
+        lines.append(f"The likeliest source is at {source['x']:.1f}, {source['y']:.1f}.")
     if "arrived" in summary:
         lines.append(f"Tracking {'reached' if summary['arrived'] else 'did not reach'} the leak.")
     files = ", ".join(sorted(path.name for path in folder.glob("[!.]*.*")))

@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from nosework.field.briefing import Briefing, TruePose
+from nosework.field.live_map import LogMapper
 from nosework.field.options import RunOptions
 from nosework.field.session import Session
 from nosework.field.virtual_can import VirtualCan
@@ -14,6 +16,7 @@ from nosework.fusion.poses import Pose
 from nosework.link.base import Link
 from nosework.link.uri import parse
 from nosework.model.errors import NoseworkError
+from nosework.model.gas_map import GasMap
 from nosework.program.library import built_in_names, load_program
 from nosework.rigs.base import TICK
 from nosework.rigs.realtime import RealTimeLink
@@ -66,7 +69,13 @@ def run_simulated(
     options = fitted_to(
         rig.world, replace(options, starts=options.starts or (Pose(*rig.world.pose),))
     )
-    pilots = Briefing(options, [(0, 1)], {0: lambda: rig.world.pose}).pilots()
+    mapper = cache(lambda: LogMapper(folder))
+
+    def latest_map() -> GasMap | None:  # time stands still while it is made
+        session.log.flush()
+        return mapper().update()
+
+    pilots = Briefing(options, [(0, 1)], {0: lambda: rig.world.pose}, latest_map).pilots()
     settings = options.settings | {"simulated": True}
     with VirtualCan(rig.link) as link:
         session = Session(folder, rig.now, [link], pilots, options.plan, settings)

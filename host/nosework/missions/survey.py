@@ -81,7 +81,9 @@ class Survey(Mission):
             self.note = "sampling"
         elif pose is None:
             self.note, self._progress_at = "waiting for a pose", math.inf
-        elif self._goal_from(pose):
+        elif self._goal_from(pose) == pose[:2] and not self._clicked:
+            self.note, self.goal = "sampling, until it has a goal", None
+        elif self.goal:
             self.note = f"going to goal {self.reached + self.missed + 1}"
             command = self._steer(now, robot, pose)
         else:

@@ -20,7 +20,7 @@ def command(
     out: Annotated[Path, _option("DIR", "A new folder for the log, the map and the report.")],
     plan: Annotated[Path | None, _option("PLAN.yaml", "The floor plan, as a ROS map.")] = None,
     mission: Annotated[
-        str, _option("M", "stand (the default), keys, survey, home or track; or survey,track.")
+        str, _option("M", "stand (the default), keys, survey, explore, home or track; or survey,track.")
     ] = "stand",
     seconds: Annotated[float | None, _option("S", "End the run after this long.")] = None,
     wait: Annotated[
@@ -92,7 +92,7 @@ def command(
         "talker": talker,
         "lag": lag and Lag.parse(lag),
         "curve": curve and Curve.parse(curve),
-        "method": method,
+        "method": method or ("plume" if "explore" in mission.lower() else None),
     }
     sizes = {"seconds": seconds, "spacing": spacing, "speed": speed, "radius": radius, "cell": cell}
     chosen = {name: value for name, value in given.items() if value}
