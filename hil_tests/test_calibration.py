@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from nosework.calibration.conversation import Conversation
-from nosework.calibration.stages import calibrate
+from nosework.calibration.guide import Guide
+from nosework.model.calibration import Calibration
 from nosework.model.errors import NoseworkError
 from nosework.world.library import load_world
 
@@ -25,16 +26,18 @@ class Person:
         self.rig.expose(*ODOURS.get(cue, (0, 0)))
 
 
-def calibrate_nose(rig, path):
+def calibrate_nose(rig):
     conversation = Conversation(rig.link, rig.robot, lambda: rig.rig.tick() or rig.now)
-    return calibrate(conversation, Person(rig), path, ["nose"])
+    found = Guide(conversation, Person(rig)).calibrate_nose(Calibration())
+    rig.do(rig.robot.load_calibration(found))
+    return found
 
 
-def test_sensors_30_percent_apart_agree_after_calibration_and_the_robot_tracks(make_rig, tmp_path):
+def test_sensors_30_percent_apart_agree_after_calibration_and_the_robot_tracks(make_rig):
     paper = load_world("paper")
     nose = replace(paper.nose, gains=GAINS, noise=0.005, rise_s=1, fall_s=2)
     rig = make_rig(replace(paper, nose=nose), start=(0.0, 2.0, 0.0), calibrated=False)
-    found = calibrate_nose(rig, tmp_path / "robot.json")
+    found = calibrate_nose(rig)
     ratios = [ours / true for ours, true in zip(found.gains, GAINS, strict=True)]
     assert max(ratios) / min(ratios) < 1.02
 
@@ -44,8 +47,8 @@ def test_sensors_30_percent_apart_agree_after_calibration_and_the_robot_tracks(m
     rig.until(lambda: rig.world.arrived, within=60)
 
 
-def test_calibration_finds_swapped_nostrils(make_rig, tmp_path):
+def test_calibration_finds_swapped_nostrils(make_rig):
     rig = make_rig(calibrated=False)
     rig.faults.swap_nostrils()
     with pytest.raises(NoseworkError, match=r"swapped|exchanged"):
-        calibrate_nose(rig, tmp_path / "robot.json")
+        calibrate_nose(rig)

@@ -90,3 +90,11 @@ def test_each_reading_is_its_own_sensors_with_nothing_of_its_neighbours(make_rig
     read = [rig.heard(f"gas_{side}")[-1][name] for side in ("left", "right") for name in "abc"]
     assert read == pytest.approx(offsets, abs=60)
     assert rig.heard("health")[-1]["battery"] == pytest.approx(7.8, abs=0.05)
+
+
+def test_the_sniff_is_taken_at_the_end_of_the_sampling_phase(rig):
+    rig.expose(4, 4)
+    rig.load("HoldOn", step_time=0.3, inhale_steps=2, sample_steps=3, found_level=1000)
+    rig.do(rig.robot.track())
+    rig.until(lambda: rig.robot.found, within=3)
+    assert len(rig.heard("decision")) == 2 + 3
