@@ -20,7 +20,8 @@ def command(
     out: Annotated[Path, _option("DIR", "A new folder for the log, the map and the report.")],
     plan: Annotated[Path | None, _option("PLAN.yaml", "The floor plan, as a ROS map.")] = None,
     mission: Annotated[
-        str, _option("M", "stand (the default), keys, survey, explore, home or track; or survey,track.")
+        str,
+        _option("M", "stand (the default), keys, survey, explore, home or track; or survey,track."),
     ] = "stand",
     seconds: Annotated[float | None, _option("S", "End the run after this long.")] = None,
     wait: Annotated[
