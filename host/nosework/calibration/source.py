@@ -52,4 +52,5 @@ def calibrate_source(robot: Conversation, person: Person) -> int:
         )
     robot.do(robot.bridge.load_settings({"found_level": level}))
     person.tell(f"Stored found_level={level}. From two metres it smelt {far:.0f} at most.")
+    person.tell("In a draught, a moving robot smells less than this, and may not stop at the leak.")
     return level
