@@ -60,7 +60,7 @@ def rate(work: Callable[[], float], clock: Callable[[], float] = time.process_ti
 def kernels() -> None:
     ours, theirs = gp1(20_000).arrived.mean(), plain_world.run_gp1(2000).arrivals / 2000
     print(f"GP1 arrives in {ours:.0%} of our episodes, and {theirs:.0%} of the baseline's.\n")
-    paper, default = PRESETS["paper"], replace(PRESETS["default"], generations=12)
+    paper, default = PRESETS["paper"], replace(PRESETS["default"], generations=8)
     evolving = rate(lambda: plain_world.evolve(100, 3, paper.episodes).total_steps)
     pairs = {
         "GP1": (

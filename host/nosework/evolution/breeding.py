@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from random import Random
 
 from nosework.evolution.recipe import Recipe
@@ -73,7 +73,16 @@ class Breeder:
                 tree = self._grow(1, branch=True)
             yield Program(tree, self._random_settings() if self.recipe.tuning else {})
 
+    def offspring(
+        self, parents: Sequence[Program], fitness: Sequence[float], generation: int
+    ) -> Iterator[Program]:
+        """Islands breed apart, so that the first good idea cannot crowd out better ones."""
+        islands = self.recipe.islands_at(generation)
+        for start, end in pairwise(len(parents) * edge // islands for edge in range(islands + 1)):
+            yield from self.children(parents[start:end], fitness[start:end])
+
     def children(self, parents: Sequence[Program], fitness: Sequence[float]) -> Iterator[Program]:
+        """As many as there are parents."""
         recipe, random = self.recipe, self.random
         ranked = sorted(range(len(parents)), key=lambda index: -fitness[index])
         wheel = list(accumulate(score - _WORST_PAPER_FITNESS + 1e-9 for score in fitness))
@@ -83,9 +92,9 @@ class Breeder:
                 return random.choices(parents, cum_weights=wheel)[0]
             return parents[ranked[min(random.choices(range(len(ranked)), k=recipe.tournament))]]
 
-        elites = ranked[: min(recipe.elites, recipe.population // 4)]
+        elites = ranked[: math.ceil(recipe.elites * len(parents))]
         yield from (parents[index] for index in elites)
-        for _ in range(recipe.population - len(elites)):
+        for _ in range(len(parents) - len(elites)):
             parent = choose()
             tree, settings = parent.tree, parent.settings
             if random.random() < recipe.crossover:

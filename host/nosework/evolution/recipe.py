@@ -8,20 +8,23 @@ from nosework_protocol import slots
 # An IF and its skip are two instructions, and at most half of a tree's nodes are IFs.
 LARGEST_TREE = 2 * slots.MAX_INSTRUCTIONS // 3
 MOST_RUNS_A_GENERATION = 5_000_000
+_SMALLEST_ISLAND = 25
 
 
 @dataclass(frozen=True)
 class Recipe:
-    population: int = 400
+    population: int = 800
     generations: int = 80
-    episodes: int = 64  # that each program runs in each generation
+    episodes: int = 32  # that each program runs in each generation
     max_size: int = 50  # nodes
     crossover: float = 0.6
-    mutation: float = 0.35
-    tuning: float = 0.4  # the chance that a child's thresholds and angles are nudged
+    mutation: float = 0.5
+    tuning: float = 0.6  # the chance that a child's thresholds and angles are nudged
     tournament: int = 4  # or 0, for the roulette wheel
-    elites: int = 8
-    parsimony: float = 0.0003  # fitness lost for each node
+    elites: float = 0.02  # the share that lives on unchanged
+    islands: int = 8  # at first
+    apart: float = 0.4  # the share of the generations before they begin to merge
+    parsimony: float = 0.0001  # fitness lost for each node
     report_source: bool = False  # fit a found_level, which holds only for leaks of this strength
     fresh_episodes: bool = True
     paper_primitives: bool = False  # its twelve terminals and three functions alone
@@ -43,9 +46,19 @@ class Recipe:
                 f"--population times --episodes is over {MOST_RUNS_A_GENERATION:,}. Lower one."
             )
 
+    def islands_at(self, generation: int) -> int:
+        """After their time apart, neighbours merge at even intervals."""
+        halvings = max(1, min(self.islands, self.population // _SMALLEST_ISLAND)).bit_length() - 1
+        merging = (generation / self.generations - self.apart) / (1 - self.apart)
+        return 2 ** (halvings if merging < 0 else max(0, halvings - 1 - int(merging * halvings)))
+
 
 PRESETS = {
     "default": Recipe(),
+    # It settles early, on a small tree. Seeds differ widely, so it suits --repeats.
+    "single": Recipe(
+        population=400, episodes=64, mutation=0.35, tuning=0.4, islands=1, parsimony=0.0003
+    ),
     # Section 4.2 of Villarreal, Olague and Gordillo, which does not give the number of episodes.
     "paper": Recipe(
         population=100,
@@ -56,6 +69,7 @@ PRESETS = {
         tuning=0,
         tournament=0,
         elites=0,
+        islands=1,
         parsimony=0,
         fresh_episodes=False,
         paper_primitives=True,

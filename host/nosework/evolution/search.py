@@ -81,7 +81,9 @@ def evolve(
 def next_generation(trials: Trials, seed: int, recipe: Recipe, state: State) -> State:
     number = len(state.history)
     breeder = Breeder(recipe, primitives_for(trials.world, recipe), Random(f"{seed} {number}"))
-    born = breeder.children(state.population, state.fitness) if number else breeder.founders()
+    born = (
+        breeder.offspring(state.population, state.fitness, number) if number else breeder.founders()
+    )
     population: list[Program] = []
     row_of: dict[bytes, int] = {}
     rows: list[int] = []

@@ -24,7 +24,7 @@ OPTIONS = ("--world", "diffusion", "--population", 30, "--generations", 4, "--ep
 
 
 def test_a_short_evolution_beats_gp1_with_its_nose():
-    recipe = Recipe(population=150, generations=25, episodes=32, report_source=True)
+    recipe = Recipe(population=200, generations=25, episodes=16, islands=2, report_source=True)
     result = search.evolve(load_world("diffusion"), 2, recipe)
     assert result.history[-1].mean > result.history[0].mean + 0.2
     assert result.unseen.arrived.mean() > 0.65 > 2 * result.nose_off.arrived.mean()
@@ -53,6 +53,16 @@ def test_trees_keep_to_their_size_and_primitives_when_size_is_all_that_pays(reci
         names = {node.name for program in programs for node in program.tree.nodes()}
         assert names <= {*PAPER_ACTIONS, "progn2", "progn3", "if"}
         assert all(program.settings == load_program("gp1").settings for program in programs)
+
+
+def test_islands_share_nothing_until_they_merge():
+    recipe = Recipe(population=200, mutation=0)
+    assert [recipe.islands_at(n) for n in (1, 31, 33, 49, 65, 79)] == [8, 8, 4, 2, 1, 1]
+    parents = [Program(Tree("Move"))] * 25 + [Program(Tree("Veer"))] * 175
+    breeder = Breeder(recipe, primitives_for(load_world("paper"), recipe), Random(1))
+    apart, merged = (list(breeder.offspring(parents, [0] * 25 + [1] * 175, n)) for n in (1, 79))
+    assert [child.tree for child in apart] == [parent.tree for parent in parents]
+    assert sum(child.tree.name == "Move" for child in merged) < 3
 
 
 def test_the_largest_tree_allowed_fits_the_board():

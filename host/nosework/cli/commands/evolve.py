@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 class Preset(StrEnum):
     default = "default"
+    single = "single"
     paper = "paper"
 
 
@@ -35,7 +36,7 @@ def command(
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="It alone fixes the result.")] = 0,
     jobs: Annotated[int | None, _count("Threads. The default is one for each core.")] = None,
     preset: Annotated[
-        Preset, typer.Option(help="paper: its primitives, fitness and settings.")
+        Preset, typer.Option(help="single: one population, not islands. paper: the paper's method.")
     ] = Preset.default,
     population: Annotated[int | None, _count("Programs in a generation.")] = None,
     generations: Annotated[int | None, _count("Generations.")] = None,
