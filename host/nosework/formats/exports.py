@@ -18,7 +18,7 @@ def write_cells(gas_map: GasMap, path: Path) -> None:
     table = {"x": x.round(6), "y": y.round(6)}
     for field in fields(gas_map):
         grid = getattr(gas_map, field.name)
-        if np.shape(grid) == gas_map.free.shape and field.name not in ("free", "wall"):
+        if np.shape(grid) == gas_map.free.shape and field.name not in ("free", "wall", "sources"):
             table[field.name] = grid[rows, columns].astype(
                 int if grid.dtype == bool else np.float32
             )

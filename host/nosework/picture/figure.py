@@ -21,7 +21,17 @@ from nosework.model.gas_map import GasMap
 from nosework.picture import colours
 from nosework.picture.colours import Scale
 from nosework.picture.layers import Arrows, Box, layers
-from nosework.picture.legend import ARROW, COLUMN, HATCHING, LIKELIEST, TRUE_SOURCE, Legend
+from nosework.picture.legend import (
+    ARROW,
+    COLUMN,
+    HATCHING,
+    LIKELIEST,
+    OTHER_LEAK,
+    ROW,
+    TRUE_SOURCE,
+    Legend,
+)
+from nosework.picture.source import Source
 from nosework.picture.trails import Trail
 
 STYLE: dict[Any, Any] = {
@@ -58,7 +68,7 @@ def save_figure(
 
 def _draw(gas_map: GasMap, trails: Sequence[Trail], source: tuple[float, float] | None) -> Figure:
     drawn = layers(gas_map)
-    figure, main, side = _page(drawn.focus, drawn.whole)
+    figure, main, side = _page(drawn.focus, drawn.whole, 3 if drawn.source else 2)
     counted = f"{gas_map.samples_used:,} sample{'s' * (gas_map.samples_used != 1)}"
     subtitle = f"{gas_map.method}, {counted}, {gas_map.cell:g} m cells"
     _panel(main, gas_map, drawn.gas, drawn.gas_scale, "Gas and wind" if drawn.arrows else "Gas")
@@ -75,13 +85,8 @@ def _draw(gas_map: GasMap, trails: Sequence[Trail], source: tuple[float, float] 
         _arrows(main, drawn.arrows, legend)
     if (gas_map.free & ~gas_map.known).any():
         legend.hatching("too uncertain to show")
-    if found := drawn.source:
-        for colour, width in ((colours.INK, 2.6), (colours.SOURCE, 1.3)):
-            edges = LineCollection(list(found.outline), colors=colour, linewidths=width)
-            main.add_collection(edges, autolim=False).set(capstyle="projecting", zorder=5)
-        main.plot(found.x, found.y, **LIKELIEST)
-        legend.line(f"likeliest source ({found.x:.1f}, {found.y:.1f})", **LIKELIEST)
-        legend.line(f"its 90% region, {found.area:.3g} m²", color=colours.SOURCE, lw=1.8)
+    if drawn.source:
+        _source(main, drawn.source, legend)
     if source is not None:
         main.plot(*source, **TRUE_SOURCE)
         legend.line("true source", **TRUE_SOURCE)
@@ -89,13 +94,13 @@ def _draw(gas_map: GasMap, trails: Sequence[Trail], source: tuple[float, float] 
     return figure
 
 
-def _page(focus: Box, whole: Box) -> tuple[Figure, Axes, Axes]:
+def _page(focus: Box, whole: Box, key_rows: int) -> tuple[Figure, Axes, Axes]:
     """Two panels at true proportions: one over the other for a long plan, else side by side."""
     wide = focus[1] - focus[0] > 1.7 * (focus[3] - focus[2]) and focus == whole
     main, side = (
         (_fit(focus, 9.6, 4.6),) * 2 if wide else (_fit(focus, 8.4, 7), _fit(whole, 4, 4.4))
     )
-    foot = 0.5 if wide or main[1] - side[1] < COLUMN else 0.05
+    foot = 0.05 + ROW * key_rows * (wide or main[1] - side[1] < COLUMN)
     if wide:
         width, height = LEFT + main[0] + BAR, foot + 2 * (BELOW + main[1] + ABOVE)
         corners = [(LEFT, height - ABOVE - main[1]), (LEFT, foot + BELOW)]
@@ -171,9 +176,21 @@ def _trails(axes: Axes, trails: Sequence[Trail], legend: Legend) -> None:
         axes.plot(*trail.line.T, alpha=opacity, zorder=2, **line)
         axes.plot(*trail.dots.T, ms=1.5 if crowded else 4.5, mew=0 if crowded else 0.6, **dots)
         if len(trail.line):
-            legend.line(trail.label, **line)
+            legend.line(trail.label[:32], **line)
         elif len(trail.dots):
-            legend.line(trail.label, ms=5, **dots)
+            legend.line(trail.label[:32], ms=5, **dots)
+
+
+def _source(axes: Axes, found: Source, legend: Legend) -> None:
+    for colour, width in ((colours.INK, 2.6), (colours.SOURCE, 1.3)):
+        edges = LineCollection(list(found.outline), colors=colour, linewidths=width)
+        axes.add_collection(edges, autolim=False).set(capstyle="projecting", zorder=5)
+    marks = [("likeliest source", found.x, found.y, LIKELIEST)]
+    marks += [("another leak", leak.x, leak.y, OTHER_LEAK) for leak in found.leaks[1:]]
+    for (name, x, y, style), caption in zip(marks, found.captions or [""], strict=True):
+        axes.plot(x, y, **style)
+        legend.line(f"{name}, {caption}" if caption else name, **style)
+    legend.line(f"90% region, {found.area:.3g} m²", color=colours.SOURCE, lw=1.8)
 
 
 def _arrows(axes: Axes, arrows: Arrows, legend: Legend) -> None:

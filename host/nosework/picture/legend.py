@@ -18,6 +18,7 @@ LIKELIEST: dict[str, Any] = {
     "mec": colours.INK,
     "zorder": 7,
 }
+OTHER_LEAK: dict[str, Any] = LIKELIEST | {"marker": "D", "ms": 7}
 TRUE_SOURCE: dict[str, Any] = LIKELIEST | {"marker": "X", "ms": 10, "mfc": "white", "zorder": 6}
 ARROW: dict[str, Any] = {
     "units": "inches",
@@ -46,7 +47,7 @@ class Legend:
         def draw(axes: Axes, x: float, y: float) -> None:
             axes.plot([x + step for step in reach], [y] * len(reach), **style)
 
-        self._entries.append((label[:32], SYMBOL, draw))
+        self._entries.append((label, SYMBOL, draw))
 
     def arrow(self, label: str, inches: float) -> None:
         def draw(axes: Axes, x: float, y: float) -> None:
@@ -69,7 +70,7 @@ class Legend:
             margin = main.bbox.x0 / figure.dpi
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height))
         axes.set_axis_off()
-        x, y = margin, foot - 0.75 if beside else 1.7 * ROW
+        x, y = margin, (foot if beside else min(foot, main.bbox.y0 / figure.dpi)) - 0.7
         for label, symbol, draw in self._entries:
             symbol = max(symbol, 0.45 * beside)
             needed = symbol + 0.32 + LETTER * len(label)

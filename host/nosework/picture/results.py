@@ -87,6 +87,14 @@ def summarise(gas_map: GasMap, source: tuple[float, float] | None = None) -> dic
         entries["peak"] = _place(x, y) | {"gas": _short(gas_map.gas[row, column])}
     if found := likeliest_source(gas_map):
         entries["likeliest_source"] = _place(found.x, found.y) | {"region_area": _short(found.area)}
+        if found.leaks:
+            entries["likeliest_source"]["strength"] = _short(found.leaks[0].strength)
+        entries["sources"] = [
+            _place(x, y) | {"strength": _short(strength), "share": round(share, 3)}
+            for x, y, strength, share in found.leaks
+        ]
+    elif gas_map.sources is not None:
+        entries["sources"] = []
     if source is not None:
         entries["true_source"] = _place(*source)
     return entries

@@ -1,6 +1,7 @@
 """Where a map puts the leak."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,14 +10,37 @@ from nosework.model.gas_map import GasMap
 CREDIBILITY = 0.9
 
 
+class Leak(NamedTuple):
+    """`strength` is relative: it compares leaks, in maps of one place and unit."""
+
+    x: float
+    y: float
+    strength: float
+    share: float  # of all the map's leaks
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
-    """The likeliest cell, and the smallest region that holds the leak nine times in ten."""
+    """The likeliest place, and the smallest region that holds the leak nine times in ten.
+
+    Of several `leaks` the place is the first and strongest, and the region is that of them all.
+    """
 
     x: float
     y: float
     area: float
     outline: np.ndarray  # [edge, end, (x, y)]
+    leaks: list[Leak]
+
+    @property
+    def captions(self) -> list[str]:
+        """What a picture says of each leak's strength."""
+        several = len(self.leaks) > 1
+        return [caption(leak.strength) + f" ({leak.share:.0%})" * several for leak in self.leaks]
+
+
+def caption(strength: float) -> str:
+    return f"relative strength {float(f'{strength:.2g}'):g}"
 
 
 def likeliest_source(gas_map: GasMap) -> Source | None:
@@ -30,9 +54,14 @@ def likeliest_source(gas_map: GasMap) -> Source | None:
     region = np.zeros(chance.shape, bool)
     region.flat[order[: np.searchsorted(held, CREDIBILITY * held[-1]) + 1]] = True
     row, column = np.unravel_index(order[0], chance.shape)
-    x, y = gas_map.to_map(row + 0.5, column + 0.5)
+    x, y = map(float, gas_map.to_map(row + 0.5, column + 0.5))
     area = float(region.sum() * gas_map.cell**2)
-    return Source(float(x), float(y), area, _outline(gas_map, region))
+    found = [] if gas_map.sources is None else gas_map.sources.tolist()
+    total = sum(strength for *_, strength in found) or 1
+    leaks = [Leak(x, y, strength, strength / total) for x, y, strength in found]
+    if leaks:
+        x, y = leaks[0][:2]
+    return Source(x, y, area, _outline(gas_map, region), leaks)
 
 
 def _outline(gas_map: GasMap, region: np.ndarray) -> np.ndarray:

@@ -36,9 +36,11 @@ def story_of(
     story.add(run)
     summary = {"notes": run.samples.notes, **run.outcome}
     progress("mapping")
-    for t, gas_map in _maps(run, final):
-        story.add_map(map_scene(gas_map), t)
-        summary |= summarise(gas_map, run.settings.get("source"))
+    last = None
+    for t, last in _maps(run, final):
+        story.add_map(map_scene(last), t)
+    if last:
+        summary |= summarise(last, run.settings.get("source"))
     return story.whole() | {"summary": summary, "beside": beside and map_scene(beside)}
 
 

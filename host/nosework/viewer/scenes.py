@@ -31,6 +31,10 @@ def map_scene(gas_map: GasMap) -> Json:
     if source := drawn.source:
         outline = rounded(source.outline.reshape(-1, 4))
         scene["source"] = {"x": source.x, "y": source.y, "area": source.area, "outline": outline}
+        scene["leaks"] = [
+            {"x": leak.x, "y": leak.y, "caption": caption}
+            for leak, caption in zip(source.leaks, source.captions, strict=True)
+        ]
     return scene
 
 

@@ -13,7 +13,7 @@ from nosework.model.samples import Samples
 from nosework.picture import colours
 from nosework.picture.colours import Scale
 from nosework.picture.layers import layers
-from nosework.picture.results import write_results
+from nosework.picture.results import summarise, write_results
 from nosework.picture.source import likeliest_source
 from nosework.picture.trails import MOST_POINTS, trails
 
@@ -121,6 +121,21 @@ def test_results_hold_the_map_and_its_summary(room, tmp_path):
     assert summary["known_area"] == 8.7
     assert GasMap.read(tmp_path / "map.npz").unit == room.unit
     assert "true source" in (tmp_path / "map.svg").read_text()
+
+
+def test_each_leak_is_shown_with_its_strength(room, tmp_path):
+    chance = np.zeros((30, 40))
+    chance[5, 15], chance[25, 35:37] = 0.5, 0.25
+    leaks = np.array([[3.55, 2.55, 0.6], [1.55, 0.55, 0.2]])
+    mapped = replace(room, source_probability=chance, sources=leaks)
+    summary = write_results(tmp_path, mapped, figures=["svg"])
+    strongest = {"x": 3.55, "y": 2.55, "strength": 0.6}
+    assert summary["likeliest_source"] == strongest | {"region_area": 0.03}
+    assert [leak["share"] for leak in summary["sources"]] == [0.75, 0.25]
+    shown = (tmp_path / "map.svg").read_text("utf-8")
+    assert "another leak, relative strength 0.2 (25%)" in shown
+    assert summarise(replace(room, sources=leaks[:0]))["sources"] == []
+    assert "sources" not in summarise(room)
 
 
 def test_a_map_that_knows_nothing_is_drawn_all_hatched(room, tmp_path):

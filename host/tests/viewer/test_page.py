@@ -44,11 +44,14 @@ def test_the_live_page_follows_the_log_and_draws_the_map_in_its_place(page, live
     grids = {"free": free, "wall": ~free, "known": free, "gas": gas, "gas_var": gas + 1}
     grids["source_probability"] = np.zeros((20, 30))
     grids["source_probability"][1, 28] = 1
+    grids["sources"] = np.array([[2.85, 3.85, 3], [2.85, 3.05, 1]])
     place = {"cell": 0.1, "origin_x": 3, "origin_y": 1, "origin_yaw": math.pi / 2}
     GasMap(method="m", samples_used=7, **grids, **place).save(live.folder / "map.npz")
     page.uncheck("#paths")
     expect(page.locator("#map > canvas")).to_have_attribute("data-samples", "7")
     expect(page.locator("#map")).to_contain_text("90% region 0.01 m²")
+    expect(page.locator("#map")).to_contain_text("another leak, relative strength 1 (25%)")
+    assert page.locator("#map figcaption").evaluate("key => key.scrollHeight <= key.clientHeight")
     shot = Image.open(BytesIO(page.screenshot())).convert("RGBA")
     for x, y, end in ((1.5, 1.5, -1), (2.5, 1.5, 0), (1.5, 3.5, 0)):
         assert shot.getpixel(pixel_of(page, x, y)) == tuple(colours.GAS_RAMP[end])

@@ -13,7 +13,9 @@ import pytest
 
 from nosework.formats.run_log import RunReader, read_run
 from nosework.fusion.poses import Poses
+from nosework.mapping.live import estimate
 from nosework.viewer import story as story_module
+from nosework.viewer.recorded import story_of
 from nosework.viewer.story import Story
 
 
@@ -104,6 +106,13 @@ def test_replay_saves_a_cut_off_log_as_a_page(cli, recorded, tmp_path):
     assert "ends in .html" in cli("replay", tmp_path, "--out", tmp_path / "run.mcap")[1]
 
 
+def test_a_report_sums_up_the_last_map_alone(recorded, monkeypatch):
+    final = estimate(read_run(recorded.folder).samples, method="g-gmrf", cell=0.5)
+    early = replace(final, source_probability=1.0 * final.free)
+    monkeypatch.setattr("nosework.viewer.recorded._maps", lambda *_: [(0, early), (1, final)])
+    assert "likeliest_source" not in story_of(recorded.folder)["summary"]
+
+
 def test_replay_names_a_port_that_is_taken(cli, recorded, monkeypatch):
     monkeypatch.setattr("nosework.viewer.recorded.MOST_MAPS", 1)
     with socket.create_server(("127.0.0.1", 0)) as taken:
@@ -119,9 +128,12 @@ def test_replay_serves_until_ctrl_c(recorded):
         "from nosework.cli import main; main()"
     )
     command = [sys.executable, "-c", code, "replay", recorded.folder]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as replay:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **pipes, text=True) as replay:
         try:
-            story = talk(replay.stdout.readline().removeprefix("Open ").strip(), '{"do": "start"}')
+            line = replay.stdout.readline()
+            assert line, f"replay ended with {replay.wait()}: {replay.stderr.read()}"
+            story = talk(line.removeprefix("Open ").strip(), '{"do": "start"}')
             assert not story["intro"]["live"]
             assert len(story["maps"]) > 1
             replay.send_signal(signal.SIGINT)

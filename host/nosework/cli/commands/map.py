@@ -70,8 +70,19 @@ def command(
         level = f"{peak['gas']:.4g} {gas_map.unit}".strip()
         print(f"Most gas: {level} at ({peak['x']:.2f}, {peak['y']:.2f}).")
     if source := summary.get("likeliest_source"):
-        print(f"Likeliest source: ({source['x']:.2f}, {source['y']:.2f}).")
+        print(f"Likeliest source: {_told(source)}; 90% region {source['region_area']:.3g} m².")
+        for leak in summary["sources"][1:]:
+            print(f"Another leak: {_told(leak)}.")
+    elif "sources" in summary:
+        print("No source was found.")
     print(f"Wrote {out / 'map.png'}, with map.npz and summary.json.")
+
+
+def _told(leak: dict[str, float]) -> str:
+    from nosework.picture.source import caption
+
+    strength = f", {caption(leak['strength'])}" if "strength" in leak else ""
+    return f"({leak['x']:.2f}, {leak['y']:.2f}){strength}"
 
 
 def _write(out: Path, survey: "Survey", gas_map: "GasMap", also: list[Extra]) -> dict[str, Any]:

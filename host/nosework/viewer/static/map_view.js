@@ -60,6 +60,7 @@ class MapView {
     if (paths) for (const name of story.robots) this.drawPath(pen, story.paths.get(name), t, story.colourOf(name));
     if (wind) this.drawArrows(pen, scene?.arrows ?? [], shown?.layer === "gas", colours);
     if (scene?.source) this.drawSource(pen, scene.source, colours);
+    for (const { x, y } of scene?.leaks?.slice(1) ?? []) this.drawMark(pen, x, y, "◆", colours.source, colours.ink);
     if (story.source) this.drawMark(pen, ...story.source, "✖", "white", colours.ink);
     const goals = new Map(Object.entries(story.statusAt(t)?.goal ?? {}));
     for (const name of story.robots) {
@@ -174,8 +175,18 @@ class MapView {
       arrow(key.getContext("2d"), length / 2 + 2, 7, length, 0, story.colours.wind);
       if (length < 120) parts.push(element("span", {}, key, text));
     }
-    if (scene?.source) parts.push(element("span", {}, `★ likeliest source; 90% region ${+scene.source.area.toPrecision(3)} m²`));
+    if (scene?.source) {
+      const [first, ...others] = scene.leaks;
+      const texts = [
+        `★ likeliest source${first ? `, ${first.caption}` : ""}`,
+        ...others.map((leak) => `◆ another leak, ${leak.caption}`),
+        `90% region ${+scene.source.area.toPrecision(3)} m²`,
+      ];
+      parts.push(...texts.map((text) => element("span", {}, text)));
+    }
     if (story.source) parts.push(element("span", {}, "✖\ufe0e true source"));
+    // A height that followed the text would change the zoom, and so the arrows' key, without end.
+    this.caption.style.setProperty("--more", `${20 * Math.max((scene?.leaks?.length ?? 0) - 1, 0)}px`);
     this.caption.replaceChildren(...parts, element("b", {}, scene?.caption ?? "no map yet"));
     this.canvas.dataset.samples = scene?.samples ?? 0;
   }

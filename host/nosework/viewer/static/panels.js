@@ -56,11 +56,14 @@ function robotFacts(robot) {
 
 function showSummary(summary) {
   const place = (at) => at && `${at.x.toFixed(2)}, ${at.y.toFixed(2)} m`;
-  const { peak, likeliest_source: likeliest, true_source: truth } = summary;
+  const leak = (at) => place(at) + (at.strength ? `, relative strength ${+at.strength.toPrecision(2)}` : "");
+  const { peak, sources, likeliest_source: likeliest, true_source: truth } = summary;
   const facts = {
     Tracking: "arrived" in summary && (summary.arrived ? "reached the leak" : "did not reach the leak"),
     "Most gas": peak && `${+peak.gas.toPrecision(3)} ${summary.unit} at ${place(peak)}`,
-    "Likeliest source": place(likeliest),
+    "Likeliest source": likeliest ? leak(likeliest) : sources && "none found",
+    "90% region": likeliest && `${+likeliest.region_area.toPrecision(3)} m²`,
+    "Other leaks": sources?.slice(1).map(leak).join("; "),
     "True source": place(truth),
     Mapped: peak ? `${summary.known_area.toFixed(1)} of ${summary.free_area.toFixed(1)} m²` : "nothing",
     Samples: peak && `${summary.samples_used} used, ${summary.samples_skipped} skipped`,
