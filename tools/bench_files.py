@@ -75,7 +75,7 @@ def readers(folder: Path) -> None:
 
 
 def bag(folder: Path) -> None:
-    """An hour of odometry and tf at 50 Hz and gas at 10 Hz, beside decoding it all with rosbags."""
+    """An hour of odometry and tf at 50 Hz and gas at 10 Hz, beside decoding it with rosbags."""
     store, path = usual_types(), folder / "bag"
 
     def make(kind: str, *fields: Any) -> Any:
@@ -115,13 +115,19 @@ def bag(folder: Path) -> None:
                     lines[topic] = writer.add_connection(topic, kind, typestore=store)
                 writer.write(lines[topic], tick * 20_000_000, store.serialize_cdr(message, kind))
 
-    def decode() -> None:
+    def decode(*topics: str) -> None:
         with AnyReader([path]) as reader:
-            for line, _, raw in reader.messages():
+            for line, _, raw in reader.messages(
+                [c for c in reader.connections if c.topic in topics]
+            ):
                 reader.deserialize(raw, line.msgtype)
 
-    ours, bare = best_of(lambda: Samples.read(path), 2), best_of(decode, 2)
-    print(f"read an hour's bag, {'396,000 messages':29}{ours:6.2f} s   rosbags alone {bare:.2f} s")
+    ours = best_of(lambda: Samples.read(path), 2)
+    used, every = (best_of(partial(decode, *each), 2) for each in (("/tf", "/gas"), lines))
+    print(
+        f"read an hour's bag, {'396,000 messages':29}{ours:6.2f} s"
+        f"   rosbags decoding the topics used {used:.2f} s, or all {every:.2f} s"
+    )
 
 
 def whole_map(folder: Path) -> None:

@@ -115,7 +115,7 @@ class SurveyOptions:
 @dataclass(frozen=True)
 class EstimatorOptions:
     method: Annotated[
-        str | None, _option("NAME", "The estimator, such as gw-gmrf, g-gmrf or kdm-vw.")
+        str | None, _option("NAME", "The estimator, such as plume, gw-gmrf, g-gmrf or kdm-vw.")
     ] = None
     cell: Annotated[
         float | None, _option("METRES", "The cell size. Default: 0.1, or a larger pixel.")

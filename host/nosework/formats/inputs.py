@@ -17,6 +17,7 @@ from nosework.model.samples import Samples
 from nosework.runlog.layout import LOG_NAME
 
 if TYPE_CHECKING:
+    from nosework.formats.bags.frames import Mounts
     from nosework.formats.run_log import Run
     from nosework.formats.tables.layout import Layout
 
@@ -48,6 +49,7 @@ def read_survey(paths: Sequence[Path], options: ReadOptions, plan: Plan | None =
         poses = read_poses(Path(options.poses), options)
 
     surveys = []
+    mounts: Mounts = {}
     if tables := [path for path, kind in zip(paths, kinds, strict=True) if kind == "table"]:
         surveys.append(Survey(_read_tables(tables, options, poses, len(tables) == len(paths))))
     for path, kind in zip(paths, kinds, strict=True):
@@ -59,7 +61,7 @@ def read_survey(paths: Sequence[Path], options: ReadOptions, plan: Plan | None =
         elif kind == "bag":
             from nosework.formats.bags.survey import read_bag
 
-            surveys.append(Survey(*read_bag(path, options, poses, plan)))
+            surveys.append(Survey(*read_bag(path, options, poses, plan, mounts)))
     samples = apart(_join([survey.samples for survey in surveys]))
     samples = within(samples, options.start, options.end)
     plan = plan or next((survey.plan for survey in surveys if survey.plan), None)

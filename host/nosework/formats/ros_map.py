@@ -87,11 +87,6 @@ def write_map(path: Path, percent: np.ndarray, place: dict[str, float], **more: 
         scratch.write_text(text, encoding="utf-8")
 
 
-def write_plan(plan: Plan, path: Path) -> None:
-    """Write a plan as a ROS map, with occupancy to the nearest percent."""
-    write_map(path, plan.occupancy * 100, plan.placement)
-
-
 def _image_path(path: Path, name: Any) -> Path:
     if isinstance(name, str):
         # map_saver writes the path that it was given, which is often that of another machine.

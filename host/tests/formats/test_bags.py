@@ -13,7 +13,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from nosework.formats.bags.transforms import Batch, transforms
-from nosework.formats.inputs import read_survey
+from nosework.formats.inputs import Survey, read_survey
 from nosework.formats.options import ReadOptions
 from nosework.model.errors import NoseworkError
 from nosework.model.plan import Plan
@@ -300,6 +300,16 @@ def test_tf_in_bulk_is_what_the_library_decodes(stores, tmp_path, wire):
     batch = Batch(list(range(300)), raw, lambda data: decode(data, kind), wire != "ros1")
     found = [(link, row) for link, rows in transforms(batch) for row in rows.tolist()]
     assert sorted(found) == sorted(expected)
+
+
+def test_later_parts_of_a_split_recording_take_the_mounts_of_the_first(stores, tmp_path):
+    first, second = (Recorder(stores, tmp_path, "bag") for _ in range(2))
+    second.path = tmp_path / "drive_1.bag"
+    for bag in (first.mounts(NORTH), second):
+        bag.localised().tf().gas().wind(upwind((FELT[1], -FELT[0]))).write()
+    survey = read_survey([first.path, second.path], ReadOptions())
+    assert_true(Survey(survey.samples[survey.samples.recording == 1]))
+    assert "vane is not in tf" in second.read().samples.notes[0]
 
 
 def test_a_sensor_that_never_moves_is_placed_by_tf(bag):

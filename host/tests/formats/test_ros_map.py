@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from nosework.formats import limits
-from nosework.formats.ros_map import read_plan, write_plan
+from nosework.formats.ros_map import read_plan, write_map
 from nosework.model.errors import NoseworkError
 
 NAN = np.nan
@@ -80,9 +80,9 @@ def test_an_image_named_by_its_path_on_the_robot_is_found_beside_the_file(tmp_pa
     ).wall.all()
 
 
-def test_a_written_plan_reads_back(tmp_path):
+def test_a_written_map_reads_back(tmp_path):
     plan = read_plan(saved(tmp_path, [[0, 30], [100, 255]], GOOD + "mode: raw"))
-    write_plan(plan, tmp_path / "copy.yaml")
+    write_map(tmp_path / "copy.yaml", plan.occupancy * 100, plan.placement)
     copy = read_plan(tmp_path / "copy.yaml")
     np.testing.assert_equal((copy.occupancy, copy.placement), (plan.occupancy, plan.placement))
 

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 from datetime import UTC, datetime, timedelta, timezone
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -63,6 +65,7 @@ def assert_clean(samples, rows=ROWS):
         CLEAN.replace("\n0.5", "\n# door opened, 1, 2, 3, 4, 5, 6\n" + ",".join(NAMES) + "\n0.5"),
         "```csv\n" + CLEAN + "```\n",
         CLEAN + "\0\0\0\0",
+        pytest.param("a " * 40_000 + "\n" + CLEAN, id="a very long title"),
         "Time (s),X [m],Y / m,Concentration,Wind U,windV\n" + BODY,
         "t,x,y,MiniRAE (ppm),wind_u,wind_v\n" + BODY,
         "elapsed_s,pos_x,position.y,CO2_ppm,u,v\n" + BODY,
@@ -281,6 +284,22 @@ def test_a_workbook_with_two_surveys_asks_which(tmp_path):
     with pytest.raises(NoseworkError, match=r"A, B\. Name one with --sheet"):
         Samples.read(path)
     assert_clean(Samples.read(path, sheet="B")[:3])
+
+
+def test_a_sheet_s_size_is_that_of_its_content(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "styled.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["x", "y", "gas"])
+        sheet.write_row(1, 0, [1, 2, 3])
+        sheet.write_blank("ZZ40000", None, book.add_format({"bold": True}))
+    assert Samples.read(path).gas == [3]
+
+    stray = workbook(tmp_path / "stray.xlsx", ["A"], stray="ZZ40000")
+    with ZipFile(stray) as source, ZipFile(path, "w") as unsized:
+        for name in source.namelist():
+            unsized.writestr(name, re.sub(rb"<dimension[^>]*>", b"", source.read(name)))
+    with pytest.raises(NoseworkError, match="reaches to cell ZZ40000"):
+        Samples.read(path)
 
 
 def test_a_vast_or_broken_workbook_is_refused(tmp_path):

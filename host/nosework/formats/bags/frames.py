@@ -12,6 +12,7 @@ from nosework.formats import clocks
 from nosework.formats.bags.transforms import Batch, Link, transforms
 from nosework.fusion.poses import Poses
 
+Mounts = dict[str, tuple[str, np.ndarray]]  # each frame's parent, and its row
 ROW = 9  # time of recording, stamp, position, quaternion
 
 
@@ -107,6 +108,16 @@ class Tree:
                 self._moving.add((parent, child))
             if rows[-1, 0] >= self._latest.get(child, -np.inf):
                 self.parents[child], self._latest[child] = parent, rows[-1, 0]
+
+    def share_mounts(self, mounts: Mounts) -> None:
+        """Exchange static links with earlier bags: a split recording has them only in its first."""
+        if self._moving and self._moving == self._rows.keys():
+            for child in mounts.keys() - self.parents.keys():
+                self.parents[child], rows = mounts[child]
+                self._rows[self.parents[child], child] = [rows]
+        for child, parent in self.parents.items():
+            if (parent, child) not in self._moving:
+                mounts[child] = parent, self.rows(child)
 
     def rows(self, child: str) -> np.ndarray:
         """A frame's poses in its parent, as they were recorded. Of static ones, the last holds."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nosework.formats.bags.bag import Bag, frame_of, stamp_of
-from nosework.formats.bags.frames import ROW, Motion, Tree
+from nosework.formats.bags.frames import ROW, Motion, Mounts, Tree
 from nosework.formats.options import ReadOptions
 from nosework.fusion.poses import Poses
 
@@ -74,6 +74,9 @@ class Locator:
             topic: partial(self._tree.add, static="static" in topic) for topic in bag.of_type(TF)
         }
         self.notes: dict[str, None] = {}
+
+    def share_mounts(self, mounts: Mounts) -> None:
+        self._tree.share_mounts(mounts)
 
     @property
     def frame(self) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from nosework.formats import codes, limits, units
 from nosework.formats.bags import olfaction
 from nosework.formats.bags.bag import Bag, frame_of, open_bag
+from nosework.formats.bags.frames import Mounts
 from nosework.formats.bags.locator import Located, Locator
 from nosework.formats.bags.series import Series
 from nosework.formats.options import CONVENTIONS, ReadOptions, WindConvention, parse_mount
@@ -24,9 +25,9 @@ FREE, OCCUPIED = 25, 65
 
 
 def read_bag(
-    path: Path, options: ReadOptions, poses: Poses | None = None, plan: Plan | None = None
+    path: Path, options: ReadOptions, poses: Poses | None, plan: Plan | None, mounts: Mounts
 ) -> tuple[Samples, Plan | None]:
-    """The samples, and `plan` or else that of the bag's map topic."""
+    """The samples, and `plan` or else that of the bag's map topic. Bags share their `mounts`."""
     with open_bag(path) as bag:
         gas, wind = _gas_series(bag, options), _wind_series(bag, options)
         frame, said = "", []
@@ -38,6 +39,7 @@ def read_bag(
         for series in (*gas, *wind):
             listeners[series.topic].append(series)
         bag.play(listeners, locator.listeners)
+        locator.share_mounts(mounts)
         if plan and poses is None and not (options.frame or frame) and "odom" in locator.frame:
             raise bag.error(
                 f"its poses are in {locator.frame}, and nothing ties that to the plan. Record /tf"

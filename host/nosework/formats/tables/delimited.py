@@ -28,11 +28,12 @@ def open_delimited(path: Path, named: Collection[str], encoding: str | None) -> 
     limits.check_table(path, 0, len(header.names))
     start = sum(len(line) + 1 for line in lines[: header.data_row])
     end = text.rfind("\n") + 1 if _ends_in_mid_line(text, separator) else len(text)
-    body = text[start:end].encode()
-    if separator == " " and (
-        body[:1] == b" " or any(gap in body for gap in (b"\t", b"  ", b"\n "))
-    ):
-        body = b"\n".join(b" ".join(line.split()) for line in body.split(b"\n"))
+    body = ("\n" + text[start:end]).encode()  # an empty row fixes no width or compression
+    if separator == " ":
+        body = body.replace(b"\t", b" ")
+        while b"  " in body:
+            body = body.replace(b"  ", b" ")
+        body = body.replace(b"\n ", b"\n")
     said = f"separated by {SEPARATORS[separator]}" + ", cut last line left out" * (end < len(text))
     width = len(header.names)
 
@@ -44,7 +45,7 @@ def open_delimited(path: Path, named: Collection[str], encoding: str | None) -> 
     def load(columns: list[int]) -> pl.DataFrame:
         try:
             rows = pl.read_csv(
-                b"\n" + body,  # an empty first row fixes neither the width nor a compression
+                body,
                 has_header=False,
                 separator=separator,
                 schema={str(column): pl.String for column in range(width + 1)},
@@ -55,7 +56,7 @@ def open_delimited(path: Path, named: Collection[str], encoding: str | None) -> 
             )[1:]
         except pl.exceptions.PolarsError as error:
             raise open_quote from error
-        if b'"' in body and len(rows) < body.count(b"\n"):
+        if b'"' in body and len(rows) < body.count(b"\n") - 1:
             # A note may run over several lines, but not over whole rows.
             quoted = (line for part in body.split(b'"')[1::2] for line in part.split(b"\n")[1:])
             if any(line.count(separator.encode()) >= width - 1 for line in quoted):

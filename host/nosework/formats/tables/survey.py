@@ -1,6 +1,6 @@
 """A table's columns as poses, gas and wind in SI units."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -80,7 +80,7 @@ class _Reading:
 
     def _parts(
         self, t: np.ndarray, place: np.ndarray | None, lines: np.ndarray
-    ) -> list[tuple[int, np.ndarray]]:
+    ) -> Sequence[tuple[int, np.ndarray | slice]]:
         """The rows of each robot on each run of the clock, with a number for their recording."""
         recording, robot = (
             self._cells.labels(self.columns[role][0]) if role in self.columns else np.zeros(1, int)
@@ -101,6 +101,8 @@ class _Reading:
                 self._said.append(f"{restart}, which begins a recording")
             number = group[rows[0]] // (robot.max() + 1) * (clocks.MOST_RESTARTS + 1)
             parts += enumerate(np.split(rows, cuts), int(number))
+        if len(parts) == 1:
+            return [(0, slice(None))]  # which copies nothing
         return sorted(parts, key=lambda part: part[0])
 
     def _check_pace(self, t: np.ndarray, place: np.ndarray) -> None:

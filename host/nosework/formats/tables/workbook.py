@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 import fastexcel
@@ -12,7 +13,7 @@ from nosework.formats import limits
 from nosework.formats.tables.table import HEAD_ROWS, TRIMMED, Table, find_header, no_header
 from nosework.model.errors import NoseworkError
 
-_EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+_FILLED = re.compile(rb'c r="([A-Z]{1,3})(\d{1,7})"[^<>]*>(?<!/>)')  # a cell with content
 
 
 def open_workbook(path: Path, named: Collection[str], sheet: str | None) -> Table:
@@ -70,12 +71,21 @@ def _check_size(path: Path) -> None:
             )
         for name in archive.namelist():
             with archive.open(name) as part:
-                extent = _EXTENT.search(part.read(4096))
-            if extent is None:
-                continue
-            columns = sum((c - 64) * 26**place for place, c in enumerate(extent[1][::-1]))
-            if columns * int(extent[2]) > limits.WORKBOOK_CELLS:
+                letters, rows = _extent(part)
+            columns = sum((c - 64) * 26**place for place, c in enumerate(letters[::-1]))
+            if columns * rows > limits.WORKBOOK_CELLS:
                 raise NoseworkError(
-                    f"{path}: a sheet reaches to cell {(extent[1] + extent[2]).decode()}, over the"
-                    f" limit of {limits.WORKBOOK_CELLS:,} cells. Delete stray cells, or use CSV."
+                    f"{path}: a sheet reaches to cell {letters.decode()}{rows}, over the limit of"
+                    f" {limits.WORKBOOK_CELLS:,} cells. Delete stray cells, or use CSV."
                 )
+
+
+def _extent(sheet: IO[bytes]) -> tuple[bytes, int]:
+    """The last column and row with content. What a sheet says of its size may be absent or more."""
+    columns, rows, block = {b""}, 0, b""
+    while more := sheet.read(1 << 22):
+        block = block[-200:] + more
+        if cells := _FILLED.findall(block):
+            columns.update(cell[0] for cell in cells)
+            rows = max(rows, int(cells[-1][1]))
+    return max(columns, key=lambda letters: (len(letters), letters)), rows
