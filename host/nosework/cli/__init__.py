@@ -27,7 +27,7 @@ def _options(
     """Flash, train and run a robot that sniffs out gas leaks, and map what it smells."""
 
 
-def main(arguments: list[str] | None = None) -> None:
+def application() -> typer.Typer:
     app = typer.Typer(
         callback=_options,
         no_args_is_help=True,
@@ -37,10 +37,16 @@ def main(arguments: list[str] | None = None) -> None:
     )
     for module in pkgutil.iter_modules(commands.__path__):
         app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="nosework")
+        application()(arguments, prog_name="nosework")
     except NoseworkError as error:
         sys.exit(str(error))
+    except MemoryError:
+        sys.exit("This computer ran out of memory. Use a larger --cell, or a smaller input.")
     except OSError as error:
         if error.filename is None:
             raise

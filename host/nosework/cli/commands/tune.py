@@ -37,8 +37,8 @@ def command(
 
     \b
     Example:
-      nosework tune survey.csv --plan plan.yaml --out lab.yaml
-      nosework map survey.csv --plan plan.yaml --parameters lab.yaml --out result
+      nosework tune survey.csv --plan plan.yaml --out tuned.yaml
+      nosework map survey.csv --plan plan.yaml --parameters tuned.yaml --out result
     """
     from nosework.cli.progress import with_progress
     from nosework.mapping.parameters import write_parameters
