@@ -5,6 +5,7 @@ import math
 import pytest
 
 from nosework.model.frames import to_serial
+from nosework.model.messages import TABLE
 
 pytestmark = pytest.mark.needs("lock_step")
 STILL = (0, 0)
@@ -45,6 +46,13 @@ def test_one_stop_halts_every_robot_on_the_bus(pair):
     pair.robots[0].stop()
     pair.until(lambda: motors_of_both(pair) == [STILL, STILL], within=0.1)
     pair.holds(lambda: motors_of_both(pair) == [STILL, STILL], 0.7)
+
+
+def test_on_a_shared_radio_it_ignores_what_is_meant_for_another_robot(make_rig):
+    rig = make_rig(transport="serial")
+    rig.drive(speed=0.2)
+    rig.link.send([TABLE["stop"].encode(2, number=1)])
+    rig.holds(lambda: rig.motors != STILL, 0.5)
 
 
 def test_three_nodes_take_a_program_and_turn_by_the_imu_nodes_gyro(three_nodes):
