@@ -1,10 +1,12 @@
 """Turns a program into the image that the board and the simulator both run."""
 
 import struct
+from functools import lru_cache
+from operator import itemgetter
 
 from nosework.model.errors import NoseworkError
 from nosework.program.primitives import ACTIONS, OPCODES, TESTS
-from nosework.program.settings import SETTINGS
+from nosework.program.settings import SETTINGS, Setting
 from nosework.program.tree import Program, Tree
 from nosework_protocol import bytecode, slots
 
@@ -24,7 +26,8 @@ REFUSALS = {
         "The program uses ifBumped, and the robot has no bumper. Choose one without it."
     ),
 }
-_SETTINGS_IN_ORDER = sorted(SETTINGS.items(), key=lambda named: named[1].slot)
+_ORDER = sorted(SETTINGS, key=lambda name: SETTINGS[name].slot)
+_in_order = itemgetter(*_ORDER)
 _HEADER = struct.Struct(f"<B{slots.SETTINGS}H")
 
 
@@ -36,8 +39,13 @@ def compile_program(program: Program) -> bytes:
             f"{program.name} compiles to {len(code) // 2} instructions, and the board holds "
             f"{slots.MAX_INSTRUCTIONS}. Make the tree smaller."
         )
-    values = [setting.on_board(program.settings[name]) for name, setting in _SETTINGS_IN_ORDER]
-    return _HEADER.pack(bytecode.VERSION, *values) + bytes(code)
+    return _header(_in_order(program.settings)) + bytes(code)
+
+
+@lru_cache(maxsize=1024)
+def _header(values: tuple[float, ...]) -> bytes:
+    settings = (SETTINGS[name] for name in _ORDER)
+    return _HEADER.pack(bytecode.VERSION, *map(Setting.on_board, settings, values))
 
 
 def _emit(tree: Tree, code: list[int]) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 from nosework.model.errors import NoseworkError
 from nosework_protocol import bytecode, slots
@@ -45,6 +46,7 @@ SETTINGS = {
 DEFAULTS = {name: setting.default for name, setting in SETTINGS.items()}
 
 
+@lru_cache(maxsize=4096)  # evolution checks the same few values in every child
 def check_setting(name: str, value: float) -> None:
     if name not in SETTINGS:
         raise NoseworkError(f"There is no setting {name}. Use one of {', '.join(SETTINGS)}.")

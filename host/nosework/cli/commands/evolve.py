@@ -145,6 +145,11 @@ def _write(out: Path, results: "list[Result]", made_by: str) -> None:
     tree, fitness = (out.with_name(f"{out.stem}-{what}.svg") for what in ("tree", "fitness"))
     draw_tree(tree, best.program.tree)
     draw_fitness(fitness, [result.history for result in results])
+    if best.nose_off.arrived.mean() > 0.8 * best.unseen.arrived.mean():
+        print(
+            "This program hardly needs its nose. If the world's leaks are fixed, it has learnt "
+            "the way to them: leave them out of the world file, so that they move."
+        )
     if len(results) > 1:
         scores = [(100 * r.unseen.arrived.mean(), r.unseen.steps.mean()) for r in results]
         low, median, high = np.percentile(scores, (0, 50, 100), axis=0)
