@@ -11,12 +11,15 @@ from nosework.model.samples import Samples
 from nosework.planning.routes import Planner, Point
 from nosework.planning.sweep import DEFAULT_SPACING, Sweep
 
-KINDS = ("sweep", "scattered", "wander")
+KINDS = ("sweep", "scattered", "wander", "downwind")
 SPEED, RATE = 0.4, 8.0  # m/s, and readings a second
 
 
 def survey(building: Building, kind: str, seed: int) -> Samples:
-    """A sweep of the whole floor, single readings all over it, or a walk to a few places."""
+    """A sweep of the floor, single readings all over it, or a walk to a few places.
+
+    The walk `downwind` crosses the plume, but keeps away from the leak where it can.
+    """
     random = np.random.default_rng([seed, KINDS.index(kind)])
     planner = Planner(building.plan)
     if kind == "scattered":
@@ -28,6 +31,17 @@ def survey(building: Building, kind: str, seed: int) -> Samples:
         names = ("x", "y", "gas", "wind_u", "wind_v")
         means = {name: getattr(raw, name).reshape(-1, dwell).mean(1) for name in names}
         return Samples(t=np.arange(len(points)), **means)
+    if kind == "downwind":
+        walks = [drive(planner, [somewhere(planner, random) for _ in range(3)]) for _ in range(25)]
+        gas = building.gas
+
+        def merit(walk: np.ndarray) -> float:
+            away = np.hypot(*(walk - building.leaks[0, :2]).T).min()
+            smelt = gas[tuple(np.array(building.plan.to_grid(*walk.T), int))].max() / gas.max()
+            return min(away, 2.5) * min(smelt, 0.25) * min(len(walk), 300)
+
+        points = max(walks, key=merit)
+        return read(building, points, np.arange(len(points)) / RATE, random)
     start = somewhere(planner, random)
     if kind == "sweep":
         goals = sweep_goals(planner, start, random.uniform(1.0, 2.0))

@@ -62,7 +62,7 @@ def building(seed: int, leaks: int = 1) -> Building:
     )
     clearance = ndimage.distance_transform_edt(np.pad(plan.free, 1))[1:-1, 1:-1] * plan.cell
     places = _leaks(plan, np.hypot(*wind) * (clearance >= 0.45), inlets[0], leaks, random)
-    wind = np.array([*wind, *eddies(wind, clearance, plan.cell, random)])
+    wind = np.array([*wind, *eddies((wind[0], wind[1]), clearance, plan.cell, random)])
     frames, swings = filaments.release(filaments.Floor(plan, air), air, places, wind, random)
     peak = float(frames.mean(0).max())
     gas_noise, wind_noise = _between(random, 0.002, 0.03), _between(random, 0.02, 0.15)

@@ -8,7 +8,6 @@ from nosework.field.options import RunOptions
 from nosework.field.results import write_run_results
 from nosework.field.session import Session, check_unused
 from nosework.field.simulated import run_simulated
-from nosework.mapping.methods import DEFAULT_METHOD
 from nosework.missions.pilot import Mission
 from nosework.program.library import load_program
 from nosework.rigs.simulated import SimulatedRig
@@ -45,4 +44,4 @@ def run_demo(folder: Path, seed: int, say: Callable[[str], None]) -> dict[str, A
 
     with SimulatedRig(Simulation(load_world("room"), seed)) as rig:
         run_simulated(rig, demo_options(), folder, narrate)
-    return write_run_results(folder, beside="gw-gmrf" if DEFAULT_METHOD == "plume" else "plume")
+    return write_run_results(folder, beside="gw-gmrf")

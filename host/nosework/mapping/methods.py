@@ -19,7 +19,7 @@ METHODS = {
     "kdm-vw": "nosework.mapping.kernel_dm:KernelDm",
     "plume": "nosework.mapping.plume.estimator:Plume",
 }
-DEFAULT_METHOD = "gw-gmrf"
+DEFAULT_METHOD = "plume"
 
 Progress = Callable[[str], None]
 

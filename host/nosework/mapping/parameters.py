@@ -34,7 +34,7 @@ class Parameters:
     kernel_confidence: float = 4.956  # σ_Ω
     kernel_stretch: float = 0.33  # γ, in seconds
     leak_radius: float = 0.1  # plume: how wide gas is where it starts, in metres
-    streak_stretch: float = 15.0  # plume: how much longer than wide the unexplained gas lies
+    streak_stretch: float = 12.0  # plume: how much longer than wide the unexplained gas lies
     viscosity: float = 0.025  # plume: that of the eddies, over the typical wind speed, in metres
     mask_variance: float = 1.0  # gas with more variance than this is not shown
 

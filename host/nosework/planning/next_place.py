@@ -16,7 +16,7 @@ SHORTEST_LEG, LONGEST_LEG = 0.6, 2.5  # metres; after a long one the map may kno
 SETTING_OUT = 3.0  # what starting a leg costs, in metres: without it the robot would dither
 MARGIN = 0.1  # metres from walls, beyond the robot's radius
 FOOTPRINT = 0.4  # metres: how far from its goal the robot learns something
-SOURCE_INTEREST = 1.0  # nats for standing on the leak, which no reading from afar replaces
+SOURCE_INTEREST = 2.0  # nats for standing on the leak, which no reading from afar replaces
 
 
 def next_place(

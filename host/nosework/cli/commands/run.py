@@ -93,7 +93,7 @@ def command(
         "talker": talker,
         "lag": lag and Lag.parse(lag),
         "curve": curve and Curve.parse(curve),
-        "method": method or ("plume" if "explore" in mission.lower() else None),
+        "method": method,
     }
     sizes = {"seconds": seconds, "spacing": spacing, "speed": speed, "radius": radius, "cell": cell}
     chosen = {name: value for name, value in given.items() if value}

@@ -1,6 +1,7 @@
 """Differences and blurs over a plan's free cells."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -10,8 +11,12 @@ from nosework.mapping.energies import RIGHT, UP, Lattice
 from nosework.model.plan import Plan
 from nosework.solver.stencil import StencilMatrix
 
+Values = TypeVar("Values", np.ndarray, sparse.sparray)
+
 # The difference across a block of four cells, along x and along y, as [axis, corner, 1].
 ACROSS_BLOCK = np.array([[-0.5, 0.5, -0.5, 0.5], [-0.5, -0.5, 0.5, 0.5]])[..., None]
+CHEQUER = np.array([[1.0, -1, -1, 1]]).T  # the pattern that those differences miss
+SMALLEST_SPAN = 5.0  # metres
 STABLE_STEP = 0.2
 MOST_BLUR_STEPS = 100
 
@@ -20,8 +25,11 @@ class Floor(Lattice):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
         stencil = self.stencil
-        self.cell, self.size = plan.cell, stencil.size
-        self.centres = (np.stack([stencil.columns, stencil.rows], 1) + 0.5) * plan.cell
+        self.size = stencil.size
+        # A scale model has plumes to match, so the estimator's lengths take it for a small room.
+        self.cell = max(plan.cell, SMALLEST_SPAN / math.sqrt(self.size))
+        self.zoom = self.cell / plan.cell
+        self.centres = (np.stack([stencil.columns, stencil.rows], 1) + 0.5) * self.cell
         corners = np.array([stencil.neighbour(*at) for at in ((0, 0), RIGHT, UP, (1, 1))])
         self.blocks = np.ascontiguousarray(corners[:, (corners >= 0).all(0)])  # [corner, block]
         there, openness = np.concatenate([self.link(RIGHT), self.link(UP)], 1)
@@ -38,7 +46,7 @@ class Floor(Lattice):
                 matrix.add_squares(*rows)
         return matrix
 
-    def blur(self, values: np.ndarray, metres: float) -> np.ndarray:
+    def blur(self, values: Values, metres: float) -> Values:
         """Spread [cell, ...] by this standard deviation, but not through walls."""
         time = min((metres / self.cell) ** 2 / 2, STABLE_STEP * MOST_BLUR_STEPS)
         steps = math.ceil(time / STABLE_STEP)

@@ -1,7 +1,7 @@
 """The gas that the plume leaves unexplained, as two fields whose sizes the readings choose.
 
 Streaks run along the wind, and are as strong as the gas that might be there. Haze is the same
-everywhere and in all directions. Where the plume fits badly they grow, and the map becomes plain
+in all directions. Where the plume fits badly they grow, and the map becomes plain
 interpolation.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nosework.mapping.plume.floor import ACROSS_BLOCK, Floor
+from nosework.mapping.plume.floor import ACROSS_BLOCK, CHEQUER, Floor
 from nosework.solver.cholesky import Cholesky
 from nosework.solver.stencil import StencilMatrix
 
@@ -21,7 +21,9 @@ ROUNDS = 2
 NEARBY = 0.15  # metres
 # Streaks and puffs grow with the plume, with the readings nearby and with the typical reading.
 STREAK_SHARES, PUFF_SHARES = np.array([1.0, 0.25, 0.01]), np.array([1.0, 0.2, 0.02])
-SHARED_PUFFS = 2.0  # readings that follow each other see the same puff
+HAZE_GROWTH = 10.0  # with the square of the readings nearby
+PUFF_RADIUS = 0.25  # metres: readings this close together see the same puffs
+CHEQUER_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Kriging:
         along = (middle[:, None] * ACROSS_BLOCK).sum(0) / (np.hypot(*middle) + CALM)
         precision = self._smooth.plus_diagonal(np.array(floor.cell / STREAK_WIDTH) ** 2)
         precision.add_squares(floor.blocks, np.zeros(4, int), self._stretch * along)
+        chequer = np.repeat(self._stretch * CHEQUER_SHARE * CHEQUER, along.shape[1], 1)
+        precision.add_squares(floor.blocks, np.zeros(4, int), chequer)
         return precision
 
     def variance(self, precision: StencilMatrix) -> np.ndarray:
@@ -77,21 +81,23 @@ class Kriging:
         typical = max(weight @ squares**2 / (weight @ squares + 1e-12), given.noise**2)
         levels = np.array([power, seen / (nearby + 0.02), np.full(len(power), typical)])
         envelope = np.sqrt(STREAK_SHARES @ levels / self.variance(streaks))
-        loads = np.stack([envelope, np.ones(len(envelope))], 1)
+        loads = np.stack([envelope, np.sqrt(1 + HAZE_GROWTH * levels[1])], 1)
+        footprint = 2 * np.pi * (PUFF_RADIUS / self._floor.cell) ** 2
+        crowd = (footprint * self._floor.blur(1.0 * (weight > 0), PUFF_RADIUS)).clip(1)
         puffiness = PUFF_SHARES @ levels * (1 + weight) / 2
 
         priors, sizes = (streaks, self._haze), SIZES
         for _ in range(ROUNDS):
             errors = given.noise**2 + sizes[2] * puffiness
-            precision = weight / errors
+            precision = weight / errors / crowd
             fit = self._solve(priors, sizes, loads, precision, given)
             fields = fit.fields.T[..., None].copy()
             energies = [np.vdot(f, prior @ f) for prior, f in zip(priors, fields, strict=True)]
             puffs = (weight > 0) * sizes[2] * puffiness / errors  # their share of each error
-            energies.append(sizes[2] * puffs @ (precision * (given.misfit - fit.mean) ** 2))
+            energies.append(sizes[2] * puffs @ (crowd * precision * (given.misfit - fit.mean) ** 2))
             counts = *(precision @ fit.parts), puffs @ (1 - precision * fit.parts.sum(1))
             sizes = (energies + BELIEFS * SIZES) / (np.clip(counts, 0, None) + BELIEFS)
-        precision = weight / (given.noise**2 + SHARED_PUFFS * sizes[2] * puffiness)
+        precision = weight / (given.noise**2 + crowd * sizes[2] * puffiness)
         fit = self._solve(priors, sizes, loads, precision, given)
         return fit.mean, fit.variance
 

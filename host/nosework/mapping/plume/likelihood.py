@@ -5,23 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial.distance import cdist
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from nosework.jit import kernel
 from nosework.mapping.plume.patches import Patches
 from nosework.mapping.plume.transport import Air, Carrier
 
-KNEE = 0.1  # of the peak: below it readings are compared as they are, and above it by their roots
+KNEE = 0.03  # of the peak: below it readings are compared as they are, and above it by their roots
 LENGTH = 0.5  # metres over which patches share their errors
-NUGGET = 1.5  # the errors that they do not share, beside those
-OFFSET = 1.0  # and one that they all share
+NUGGET = 4.0  # the errors that they do not share, beside those
+OFFSET = 0.2  # and one that they all share
 # The errors' size is unknown, and is judged as if from this many independent readings: a few, and
 # more for each separate stretch of plume that was sampled.
 COUNT, COUNT_A_STRETCH = 20.0, 3.0
-LEAST_MISFIT = 0.01
+LEAST_MISFIT = 0.04
+DISTINCT = 0.6  # a further leak gains little by reshaping the plume of another
 # A leak's rate is expected to give about the peak reading beside it, in a plume of this width.
-PLUME_WIDTH = 0.5
-RATE_SPREAD = 0.8  # of its logarithm, with heavy tails
+PLUME_WIDTH = 0.25
+RATE_SPREAD = 0.6  # of its logarithm, with heavy tails
+# The hedge's share of the posterior, its share of the evidence, and what it calls nearly the best.
+HEDGE, TEMPER, NEARLY = 0.4, 0.25, 0.35
 FAINTEST = 0.05  # the share of the gas beside a leak that a nose is taken to notice
 
 
@@ -68,13 +71,15 @@ class Candidates:
         self.air, self._likelihood = air, likelihood
         self.factor = likelihood.carrier.factorise(air)
         readings = self.factor.solve(likelihood.receptors, transposed=True)
-        self._smelt = readings @ np.ones(readings.shape[1], np.float32) + np.float64(1e-9)
+        self._smelt = np.einsum("cp->c", readings.clip(0, out=readings)) + np.float64(1e-9)
         self._rates = likelihood.total / self._smelt
         _take_roots(readings, self._rates.astype(np.float32), np.float32(likelihood.knee))
         self._shapes = readings @ likelihood.whitener.T
         self._power = np.einsum("cp,cp->c", self._shapes, self._shapes).astype(float)
         carried_off = PLUME_WIDTH * (np.hypot(*air.wind.T) + 0.04) + 3 * air.mixing
         self.usual_rates = likelihood.peak * carried_off
+        surprise = np.log(self._rates / self.usual_rates) / RATE_SPREAD
+        self.log_prior = -2.5 * np.log1p(surprise**2 / 4) - np.log(len(surprise))
 
     def explain(self, cells: list[int]) -> Explanation:
         """Move each leak in turn to its likeliest cell. The last goes first, so it may be new."""
@@ -87,6 +92,17 @@ class Candidates:
         gains = np.linalg.lstsq(self._shapes[cells].T, self._likelihood.white)[0].clip(1e-3) ** 2
         return Explanation(logs, np.outer(gains / gains.sum(), self._rates))
 
+    def chances(self, explanation: Explanation) -> np.ndarray:
+        """The posterior, hedged: one puff can pass for a narrow plume, and so for a near leak.
+
+        So in part it takes cells that explain nearly as much as the best for nearly as likely.
+        """
+        gains = explanation.log_posterior - self.log_prior
+        best = gains.max(1, keepdims=True)
+        hedged = self.log_prior + TEMPER * gains + 1.5 * (gains - NEARLY * best).clip(max=0)
+        sharp = softmax(explanation.log_posterior, axis=1)
+        return sharp + HEDGE * (softmax(hedged, axis=1) - sharp)
+
     def unnoticed(self) -> Explanation:
         """In clean air: the chance that a leak in each cell would not have been smelt yet."""
         smelt = self._smelt * self.usual_rates / self._likelihood.peak
@@ -97,15 +113,13 @@ class Candidates:
         """Against there being no leak at all, with the errors' size integrated out."""
         white, power = self._likelihood.white, self._power
         total = float(white @ white) + 1e-12
-        surprise = np.log(self._rates / self.usual_rates + 1e-9) / RATE_SPREAD
-        prior = -2.5 * np.log1p(surprise**2 / 4) - np.log(len(power))
         if others:
             basis = np.linalg.qr(self._shapes[others].T)[0]
             white = white - basis @ (basis.T @ white)
-            power = (power - np.square(self._shapes @ basis).sum(1)).clip(0.05 * power)
+            power = (power - np.square(self._shapes @ basis).sum(1)).clip(DISTINCT * power)
         explained = (self._shapes @ white).clip(0) ** 2 / (power + 1e-12)
         misfit = ((float(white @ white) + 1e-12 - explained) / total).clip(0) + LEAST_MISFIT
-        return prior - self._likelihood.count / 2 * np.log(misfit)
+        return self.log_prior - self._likelihood.count / 2 * np.log(misfit)
 
 
 @kernel

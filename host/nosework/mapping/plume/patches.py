@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 MOST_PATCHES = 96
-SMALLEST_PATCH = 0.15  # metres
+SMALLEST_PATCH = 0.25  # metres
 CLEAN_AIR_SHARE = 0.2
 LEAST_NOISE = 1e-3
 
@@ -21,6 +21,7 @@ class Patches:
     excess: np.ndarray  # gas above the background
     background: float
     noise: float  # of one reading in clean air
+    contrast: float  # the strongest patch, over how much neighbouring readings mostly differ
 
 
 def pool(centres: np.ndarray, weight: np.ndarray, gas: np.ndarray) -> Patches:
@@ -37,8 +38,10 @@ def pool(centres: np.ndarray, weight: np.ndarray, gas: np.ndarray) -> Patches:
     )
     mean = shares @ gas
     background = float(np.quantile(mean, 0.1))
-    noise = _noise(points, values, weight[seen])
-    return Patches(shares, shares @ centres, total, mean - background, background, noise)
+    noise, roughness = _noise(points, values, weight[seen])
+    contrast = ((mean - background) * np.sqrt(total.clip(max=1))).max() / max(noise, roughness)
+    centres = shares @ centres
+    return Patches(shares, centres, total, mean - background, background, noise, float(contrast))
 
 
 def _divide(points: np.ndarray, interest: np.ndarray) -> list[np.ndarray]:
@@ -59,11 +62,12 @@ def _divide(points: np.ndarray, interest: np.ndarray) -> list[np.ndarray]:
     return [group for _, _, group, _ in heap]
 
 
-def _noise(points: np.ndarray, values: np.ndarray, weight: np.ndarray) -> float:
-    """From how much nearest neighbours differ, in the cleaner half of such pairs."""
+def _noise(points: np.ndarray, values: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
+    """From how much nearest neighbours differ: in the cleaner half of such pairs, and in most."""
     if len(points) < 2:
-        return 1.0
+        return 1.0, 1.0
     other = KDTree(points).query(points, [2])[1][:, 0]
     level = values + values[other]
     squares = (values - values[other]) ** 2 / (1 / weight + 1 / weight[other])
-    return max(float(np.sqrt(squares[level <= np.median(level)].mean())), LEAST_NOISE)
+    clean = float(np.sqrt(squares[level <= np.median(level)].mean()))
+    return max(clean, LEAST_NOISE), float(np.sqrt(np.quantile(squares, 0.68)))

@@ -15,19 +15,20 @@ from nosework.solver.schedule import in_threads
 
 GUESSES = 12  # in pairs, with opposite errors
 PLUMES_A_GUESS = 7
-MIXING, LOSS = 0.02, 0.03  # where the search for them starts
+MIXING, LOSS = 0.006, 0.015  # where the search for them starts
+STILL_AIR = 0.1, 0.05  # the same with no wind: gas fades over the root of their ratio
 STEP, MOST_STEPS = 3.0, 4
-STEP_COSTS = {"mixing": 0.5, "loss": 2.0}  # in nats of evidence, as are the next three
-ANOTHER_LEAK = 12.0
+STEP_COSTS = {"mixing": 2.0, "loss": 4.0}  # in nats of evidence, as are the next three
+ANOTHER_LEAK = 1.08, 6.0  # a factor too, as a model's flaws grow as plain as its merits
 SURE_OF_A_LEAK = 6.0
 SURE_CONTRAST = 8.0  # or else the peak is this many times the noise
 MOST_LEAKS = 3
-JITTER = 0.4  # of the logarithm of the mixing; twice this for the loss
-WIND_ERROR, WIND_ERROR_BLUR = 0.7, 0.15
-TRUST = 0.5  # a few guesses cannot cover the posterior, so none may take all the weight
+JITTER = 0.6  # of the logarithm of the mixing and of the loss
+WIND_ERROR, WIND_ERROR_BLUR = 0.8, 0.15
+TRUST = 0.35  # a few guesses cannot cover the posterior, so none may take all the weight
 PLACE_BLUR = 0.1  # metres
 # Squared error punishes a sharp peak in the wrong place, so plumes stay under the peak reading.
-MOST_RATE, CEILING = 2.0, 0.8
+MOST_RATE, CEILING = 2.0, 1.0
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,16 @@ class _Guess(NamedTuple):
 
 
 def find_sources(likelihood: Likelihood, patches: Patches, wind: Wind) -> Sources:
-    best, found = _fit_air(likelihood, Air(wind.mean, MIXING, LOSS), [0])
-    contrast = (patches.excess * np.sqrt(patches.weight.clip(max=1))).max() / patches.noise
-    smelt = found.evidence > SURE_OF_A_LEAK or contrast > SURE_CONTRAST
+    usual = Air(wind.mean, MIXING, LOSS) if wind.speed else Air(wind.mean, *STILL_AIR)
+    best, found = _fit_air(likelihood, usual, [0])
+    smelt = found.evidence > SURE_OF_A_LEAK or patches.contrast > SURE_CONTRAST
     while smelt and len(found.cells) < MOST_LEAKS:
         more = best.explain([*found.cells, 0])
-        if more.evidence < found.evidence + ANOTHER_LEAK:
+        if more.evidence < found.evidence * ANOTHER_LEAK[0] + ANOTHER_LEAK[1]:
             break
         best, found = _fit_air(likelihood, best.air, more.cells)
 
-    air, cells = (best.air, found.cells) if smelt else (Air(wind.mean, MIXING, LOSS), [])
+    air, cells = (best.air, found.cells) if smelt else (usual, [])
     guesses = in_threads(partial(_guess, likelihood, air, wind.errors, cells), range(GUESSES))
     evidence, chances, log_rates, plumes = map(np.array, zip(*guesses, strict=True))
     shares = softmax(TRUST * evidence)
@@ -102,12 +103,12 @@ def _guess(
 ) -> _Guess:
     """Leaks and their plumes in air drawn from near `air`. With no `cells`, unnoticed ones."""
     floor, sign = likelihood.carrier.floor, (-1) ** number
-    mixing, loss = sign * JITTER * np.random.default_rng(number // 2).normal(size=2) * [1, 2]
+    mixing, loss = sign * JITTER * np.random.default_rng(number // 2).normal(size=2)
     error = sign * WIND_ERROR * floor.blur(wind_errors[..., number // 2], WIND_ERROR_BLUR)
     air = Air(air.wind + error, air.mixing * np.exp(mixing), air.loss * np.exp(loss))
     candidates = Candidates(likelihood, air)
     explanation = candidates.explain(cells) if cells else candidates.unnoticed()
-    chances = softmax(explanation.log_posterior, axis=1)
+    chances = candidates.chances(explanation) if cells else softmax(explanation.log_posterior, 1)
 
     leaks, random = np.zeros((floor.size, 1 + PLUMES_A_GUESS)), np.random.default_rng(number)
     bounded = explanation.rates.clip(max=MOST_RATE * candidates.usual_rates)

@@ -9,6 +9,7 @@ from nosework.mapping.plume.floor import Floor
 from nosework.solver.lu import Elimination, Lu
 
 WEST, EAST, SOUTH, NORTH, CENTRE = 3, 5, 1, 7, 4  # in a stencil of three by three
+SHARPEN = 0.8  # from linear interpolation upwind, 0, to quadratic, 1, which may ring
 
 
 class Air(NamedTuple):
@@ -19,7 +20,7 @@ class Air(NamedTuple):
 
 class Carrier:
     def __init__(self, floor: Floor) -> None:
-        self._cell, self._neighbours = floor.plan.cell, floor.stencil.neighbours
+        self._cell, self._neighbours = floor.cell, floor.stencil.neighbours
         self.floor, self._elimination = floor, Elimination(floor.stencil)
         around = [(up, right) for up in (-1, 0, 1) for right in (-1, 0, 1)]
         occupancy = np.stack([floor.occupancy(*side) for side in around], 1)
@@ -42,7 +43,7 @@ def _fill(
     mixing: float,
     loss: float,
 ) -> None:
-    """Upwind differences that also look along diagonals, and so smear a plume a quarter as much.
+    """Upwind differences along the wind itself, as those along the axes smear a slanting plume.
 
     What blows in from outside is clean. The form is u·∇c, which makes no gas where a slice of a
     real flow seems to converge.
@@ -56,6 +57,13 @@ def _fill(
         rows[cell, corner] = -slanting
         rows[cell, beside] = (slanting - abs(u)) * openness[cell, beside]
         rows[cell, below] = (slanting - abs(v)) * openness[cell, below]
+        straight = beside if abs(u) > abs(v) else below
+        opposite = 2 * straight - corner
+        inside = min(neighbours[cell, corner], neighbours[cell, opposite]) >= 0
+        bend = SHARPEN * inside * slanting * (1 - slanting / (max(abs(u), abs(v)) + 1e-30)) / 2
+        rows[cell, corner] += bend
+        rows[cell, opposite] += bend
+        rows[cell, straight] -= 2 * bend
         total = loss
         for side in range(9):
             if side % 2 and neighbours[cell, side] >= 0:
