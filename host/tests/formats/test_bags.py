@@ -230,6 +230,20 @@ def test_an_array_s_only_gas_sensor_is_found(bag):
     assert survey.samples.unit == "ppb"
 
 
+def test_sensor_models_that_share_a_topic_are_never_blended(bag):
+    for t in READINGS:
+        bag.add("/gas", bag.gas_type, t, "nose", raw=12 + 5 * t, raw_units=3, mpn=51)
+        bag.add("/gas", bag.gas_type, t + 0.1, "nose", raw=900, raw_units=4, mpn=50)
+    bag.mounts().pose()
+    with pytest.raises(NoseworkError, match=r"different models.*50, 51.*--gas '/gas@50'"):
+        bag.read()
+    with pytest.raises(NoseworkError, match=r"no sensor of model 5\. Found mpn: 50, 51"):
+        bag.read(gas="/gas@5")
+    survey = bag.read(gas="/gas@51")
+    assert_true(survey, wind=False)
+    assert survey.samples.unit == "ppm"
+
+
 def test_any_numeric_field_can_be_named(bag):
     for t in READINGS:
         bag.add("/nose", "lab/msg/Nose", t, "nose", levels=[0, 12 + 5 * t])

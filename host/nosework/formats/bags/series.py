@@ -17,19 +17,28 @@ from nosework.model.errors import NoseworkError
 
 
 class Series:
-    """Listens for `TOPIC` or `TOPIC:FIELD`, where a field is written like `sensors[2].raw`."""
+    """Listens for `TOPIC` or `TOPIC:FIELD`, where a field is written like `sensors[2].raw`.
+
+    `@MPN` after either keeps one model's readings, where several gas sensors share a topic.
+    """
 
     def __init__(self, bag: Bag, name: str, option: str) -> None:
+        name, _, self._model = name.partition("@")
         topic, _, field = name.partition(":")
         self._bag, self._option = bag, option
         self.topic, self.field = bag.named(topic, option), field
         self._steps: list[str | int] | None = None
         self._rows: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        self._models: set[int] = set()
         self.units: set[str] = set()
         self.simulated = False
 
     @property
     def name(self) -> str:
+        return self._place + f"@{self._model}" * bool(self._model)
+
+    @property
+    def _place(self) -> str:
         return f"{self.topic}:{self.field}" if self.field else self.topic
 
     def __call__(self, recorded: float, message: Any) -> None:
@@ -43,17 +52,36 @@ class Series:
         if hasattr(value, "raw_units"):
             if not olfaction.measures_gas(value):
                 return
+            self._models.add(value.mpn)
+            if self._model not in ("", str(value.mpn)):
+                return
             self.units.add(units.OLFACTION.get(value.raw_units, ""))
             stamp, frame, value = stamp_of(value) or stamp, frame_of(value) or frame, value.raw
         self._rows[frame].extend((recorded, stamp, value if math.isfinite(value) else math.nan))
 
     def by_frame(self) -> dict[str, np.ndarray]:
         """For each sensor that speaks on the topic: times of recording, stamps and values."""
+        self._check_one_model()
         if not self._rows:
             raise self._bag.error(
                 f"{self.name} holds no reading. Name another with {self._option}."
             )
         return {frame: np.reshape(rows, (-1, 3)).T for frame, rows in self._rows.items()}
+
+    def _check_one_model(self) -> None:
+        """Each model answers a gas in its own way, so their readings cannot share a map."""
+        found = [str(mpn) for mpn in sorted(self._models)]
+        if self._model and self._model not in found:
+            cause = f"has no sensor of model {self._model}"
+        elif not self._model and len(found) > 1:
+            cause = "mixes sensors of different models"
+        else:
+            return
+        choice = f"{self._place}@{found[0]}" if found else self._place
+        raise self._bag.error(
+            f"{self._place} {cause}. Found mpn: {', '.join(found) or 'none'}. Name one with"
+            f" {self._option} '{choice}'."
+        )
 
     def _settle(self, message: Any) -> list[str | int]:
         self.simulated = getattr(message, "sensor_label", "") == olfaction.SIMULATED_ANEMOMETER

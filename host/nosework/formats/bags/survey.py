@@ -58,10 +58,11 @@ def _samples(
 ) -> Samples:
     path, parts, nose = bag.path, [], None
     for series in gas:
+        sensors = series.by_frame()
         stated = options.units.get("gas")
         unit = units.gas_unit(stated) if stated else common_unit(list(series.units))
         said.append(f"gas = {series.name}" + f" ({unit})" * bool(unit))
-        for sensor, (recorded, stamps, values) in series.by_frame().items():
+        for sensor, (recorded, stamps, values) in sensors.items():
             nose = locator.locate(sensor, mounted=options.gas_mount is not None)
             t = locator.times(series.topic, recorded, stamps, nose)
             values = codes.gas_readings(values, options.codes, f"{path}, {series.name}")
