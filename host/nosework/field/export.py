@@ -18,11 +18,11 @@ TABLES = ("samples", "sensors", "poses")
 CANDUMP = "candump"
 
 
-def export(log: Path, targets: dict[str, Path]) -> None:
-    """Write each of `TABLES` or `CANDUMP` to its target, a piece at a time."""
+def export(log: Path, targets: dict[str, Path]) -> tuple[str, ...]:
+    """Write each of `TABLES` or `CANDUMP` to its target, and say what the log is missing."""
     reader = RunReader(log)
     for target in targets.values():
-        if target.suffix == ".mcap" or target.resolve() == reader.log.path.resolve():
+        if target.suffix.lower() == ".mcap" or target.resolve() == reader.log.path.resolve():
             raise NoseworkError(f"{target}: that is a log's name. Name a .csv file or a folder.")
     with ExitStack() as stack:
         files = {}
@@ -30,12 +30,14 @@ def export(log: Path, targets: dict[str, Path]) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             files[name] = stack.enter_context(stack.enter_context(replacing(target)).open("wb"))
         if CANDUMP in files:
-            _write_candump(LogReader(log), files.pop(CANDUMP))
+            frames = LogReader(log) if len(files) > 1 else reader.log
+            _write_candump(frames, files.pop(CANDUMP))
         for piece in reader.pieces(final=True) if files else ():
             for name, table in _tables(piece):
                 if file := files.get(name):
                     table.write_csv(file, include_header=not file.tell(), float_scientific=False)
                     file.flush()
+    return reader.log.notes
 
 
 def _tables(run: Run) -> Iterator[tuple[str, pl.DataFrame]]:

@@ -153,8 +153,5 @@ def read_run(
             f"{reader.log.path} runs from {run.start:.0f} to {run.end:.0f} s, but the poses from "
             f"{poses.t[0]:.0f} to {poses.t[-1]:.0f} s. Give them in Unix time, by the same clock."
         )
-    if not reader.log.finished:
-        run.samples.notes += (f"The log is cut off after {run.end - run.start:.1f} s.",)
-    if reader.log.damaged_parts:
-        run.samples.notes += (f"{reader.log.damaged_parts} damaged parts of the log are left out.",)
+    run.samples.notes += reader.log.notes
     return run

@@ -4,6 +4,7 @@ The library's readers cannot resume, and build an object for every decoded copy 
 """
 
 import json
+import math
 import struct
 import zlib
 from collections.abc import Iterator
@@ -55,6 +56,7 @@ class LogReader:
         self.settings: dict[str, Any] = {}
         self.finished = False
         self.damaged_parts = 0
+        self._last_t = -math.inf  # of the newest message that was read
         self._offset = len(MCAP0_MAGIC)
         self._unpack = zstandard.ZstdDecompressor().decompress
         try:
@@ -70,6 +72,14 @@ class LogReader:
                 f"{self.path}: the log is cut off or damaged before its first reading. "
                 "If it is a copy, copy it again."
             ) from error
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What is missing, once all of it has been read."""
+        seconds = max(0, self._last_t - self.settings.get("started", 0))
+        cut = f"The log is cut off after {seconds:.1f} s."
+        damaged = f"{self.damaged_parts} damaged parts of the log are left out."
+        return (cut,) * (not self.finished) + (damaged,) * bool(self.damaged_parts)
 
     def batches(self) -> Iterator[Batch]:
         """All that has been written since the last call, in pieces of bounded size."""
@@ -135,7 +145,7 @@ class LogReader:
             raise ValueError("wrong CRC")
         at = 0
         while at < size:
-            _, length, channel, *_ = MESSAGE_HEAD.unpack_from(contents, at)
+            _, length, channel, _, stamp, _ = MESSAGE_HEAD.unpack_from(contents, at)
             start, after = at + MESSAGE_HEAD.size, at + RECORD_HEAD.size + length
             if channel == layout.FRAMES_CHANNEL:
                 frames.append(contents[start + layout.FRAME_COUNT.size : after])
@@ -143,5 +153,5 @@ class LogReader:
                 events.append(json.loads(contents[start:after]))
             else:
                 break
-            at = after
+            at, self._last_t = after, max(self._last_t, stamp / 1e9)
         return at

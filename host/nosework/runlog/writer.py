@@ -64,7 +64,8 @@ class LogWriter:
         self._failure = ""
         self._closing, self._hurried = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
-        self._flushed_at = 0.0
+        self._asked_at, self._waited = time.monotonic(), 0.0
+        self._stall = ""
         self._guarded(lambda: self._begin(settings, attachments))
         if self._failure:
             self.close()
@@ -86,20 +87,23 @@ class LogWriter:
 
     @property
     def failure(self) -> str:
-        if self._threads and time.monotonic() - self._flushed_at > STALL_SECONDS:
-            return self._failure or (
-                f"{self._path}: the disk has taken nothing for {STALL_SECONDS:g} s. "
-                "Write the run to a local disk."
+        """Ask often. A stall is timed by the asking, so that a sleep is not taken for one."""
+        now = time.monotonic()
+        self._waited += min(now - self._asked_at, FLUSH_SECONDS) if self._threads else 0
+        self._asked_at = now
+        if self._waited > STALL_SECONDS:
+            self._stall = (
+                f"{self._path}: the disk took nothing for {STALL_SECONDS:g} s, so the run ends "
+                "here. Write the next to a local disk."
             )
-        return self._failure
+        return self._failure or self._stall
 
     def flush(self) -> None:
         self._guarded(self._write_chunk)
-        self._flushed_at = time.monotonic()
+        self._waited = 0.0
 
     def flush_in_background(self) -> None:
         """Keep the file current without making the caller wait for a disk."""
-        self._flushed_at = time.monotonic()
         self._repeat(HURRIED_SECONDS, self._flush_when_due)
         self._repeat(SYNC_SECONDS, lambda: self._guarded(self._container.sync))
 

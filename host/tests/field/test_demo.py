@@ -133,5 +133,13 @@ def test_export_writes_tables_and_a_candump_log(demo, tmp_path, cli):
 
 
 def test_export_never_writes_over_a_log(demo, cli):
+    assert cli("export", demo, "--out", demo / "run.MCAP")[0]  # one file, on macOS
     status, printed = cli("export", demo, "--out", demo / "run.mcap")
     assert status and "log's name" in printed
+
+
+@pytest.mark.parametrize("target", ["all", "frames.log"])
+def test_export_says_that_a_log_is_cut_off(demo, cli, tmp_path, target):
+    (tmp_path / "run.mcap").write_bytes((demo / "run.mcap").read_bytes()[:100_000])
+    status, printed = cli("export", tmp_path, "--out", tmp_path / target)
+    assert not status and f"cut off after {read_run(tmp_path).end:.1f} s" in printed

@@ -2,15 +2,17 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from mcap.reader import NonSeekingReader, SeekingReader
 
 from nosework.model.errors import NoseworkError
-from nosework.runlog import layout
+from nosework.runlog import layout, writer
 from nosework.runlog.reader import LogReader, is_run_log
 from nosework.runlog.writer import LogWriter, Topic
 
@@ -106,6 +108,23 @@ def test_a_growing_log_is_followed(tmp_path):
             assert not reader.finished
     assert not len(frames_of(reader))
     assert reader.finished
+
+
+def test_a_sleep_is_no_stall_and_a_stall_is_still_named_after_closing(tmp_path, monkeypatch):
+    clock, disk = SimpleNamespace(monotonic=lambda: now), threading.Event()
+    monkeypatch.setattr(writer, "time", clock)
+    now = 0
+    with LogWriter(tmp_path / "run.mcap", {}, {}, lambda *_: disk.wait() and None) as log:
+        log.frames(1, 0, [(1, b"")])
+        log.flush_in_background()
+        now = 600
+        after_sleep = log.failure
+        for _ in range(60):
+            now += 0.1
+            stalled = log.failure
+        disk.set()
+    assert not after_sleep and "took nothing" in stalled and log.failure == stalled
+    assert len(frames_of(LogReader(tmp_path))) == 1
 
 
 def test_a_run_is_never_overwritten(tmp_path):

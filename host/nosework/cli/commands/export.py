@@ -24,5 +24,6 @@ def command(
     targets = {name: out / f"{name}.csv" for name in TABLES} | {CANDUMP: out / "frames.log"}
     if out.suffix.lower() in (".csv", ".log", ".mcap"):
         targets = {CANDUMP if out.suffix.lower() == ".log" else "samples": out}
-    export(log, targets)
+    for note in export(log, targets):
+        print(note)
     print("Wrote", ", ".join(map(str, targets.values())))
