@@ -29,6 +29,7 @@ class Command:
         self.what = what
         self.done = False
         self.error: str | None = None
+        self.refused = False  # rather than cut short, so asking again would not help
         self.value: Any = None
         self.survives_reboot = survives_reboot
         self._procedure = procedure
@@ -49,6 +50,7 @@ class Command:
         except StopIteration as end:
             self.done, self.value = True, end.value
         except Refused as refusal:
+            self.refused = True
             self.fail(str(refusal))
 
     def fail(self, reason: str) -> None:

@@ -16,13 +16,21 @@ _ARMED = 1 << FLAGS.index("armed")
 _FOUND = 1 << FLAGS.index("found")
 # A link may swap frames that were sent this close together.
 _REORDER_S = 0.15
-_REPEAT_S = 0.04
-# The board itself may send these twice.
-_ANSWERS = ("stopped", "ack", "identity", "content", "status")
+# The board sends these again whenever it is asked again.
+_ANSWERS = ("stopped", "ack", "identity", "content")
+# These may rightly be the same in the next report.
+_UNSTAMPED = ("status", "body")
 
 
 def named_bits(names: Iterable[str], bits: int) -> set[str]:
     return {name for bit, name in enumerate(names) if bits >> bit & 1}
+
+
+def wrong_protocol(robot: int, node: int, version: int) -> str:
+    return (
+        f"Robot {robot}'s {NODES[node]} speaks protocol version {version}, and this nosework "
+        f"version {PROTOCOL_VERSION}. Update it with `nosework flash`."
+    )
 
 
 class RobotState:
@@ -33,7 +41,6 @@ class RobotState:
         self.received: list[tuple[str, Values]] = []
         self.anemometer_lines: list[str] = []
         self.identities: dict[int, Values] = {}  # by node
-        self.other_robots: set[int] = set()
         self.mode = "idle"
         self.reboots = self.frames = 0
         self._boots: dict[int, int] = {}
@@ -46,18 +53,16 @@ class RobotState:
         self._lines = LineAssembler()
         self._last_clock: Values | None = None
         self._heard_since_clock = self._lost = 0
-        self._counted: dict[str, tuple[float, Values]] = {}
+        self._counted: deque[tuple[tuple[int, bytes], int]] = deque(maxlen=48)
+        self._round = 0  # moves on with each of the board's reports
+        self._last_name = ""
 
     @property
     def problem(self) -> str | None:
         """Why this robot cannot be used at all."""
         for node, identity in self.identities.items():
             if identity["protocol"] != PROTOCOL_VERSION:
-                return (
-                    f"Robot {self.robot}'s {NODES[node]} speaks protocol version "
-                    f"{identity['protocol']}, and this nosework version {PROTOCOL_VERSION}. "
-                    "Update it with `nosework flash`."
-                )
+                return wrong_protocol(self.robot, node, identity["protocol"])
         return None
 
     @property
@@ -103,10 +108,9 @@ class RobotState:
         self.received, self.anemometer_lines = [], []
         for frame in frames:
             _, robot, node = split_id(frame[0])
-            if node == HOST or not (decoded := TABLE.decode(frame)) or decoded[0].sender == HOST:
+            if robot != self.robot or node == HOST:
                 continue
-            if robot != self.robot:
-                self.other_robots.add(robot)
+            if not (decoded := TABLE.decode(frame)) or decoded[0].sender == HOST:
                 continue
             name, values = decoded[0].name, decoded[1]
             if "boot" in values and not self._is_present_boot(node, values["boot"]):
@@ -115,6 +119,7 @@ class RobotState:
             if name == "identity":
                 self.identities[node] = values
             if node == NOSE:
+                self._tally(frame, name, values)
                 self._hear_nose(name, values)
 
     def _is_present_boot(self, node: int, boot: int) -> bool:
@@ -136,7 +141,6 @@ class RobotState:
         self._spent_tokens.clear()
 
     def _hear_nose(self, name: str, values: Values) -> None:
-        self._tally(name, values)
         if name == "status" and not self._take_status(values):
             return
         if name == "anemometer" and (line := self._lines.feed(**values)):
@@ -174,12 +178,16 @@ class RobotState:
         self._flags &= ~_FOUND
         self._unsettled_until = self.now + _REORDER_S
 
-    def _tally(self, name: str, values: Values) -> None:
+    def _tally(self, frame: tuple[int, bytes], name: str, values: Values) -> None:
         """A frame that the link repeated must not make up for one that it lost."""
-        when, last = self._counted.get(name, (0.0, None))
-        if values == last and self.now - when < _REPEAT_S and name not in _ANSWERS:
-            return
-        self._counted[name] = self.now, values
+        # A greeting is answered with an ack and a status.
+        answer = name in _ANSWERS or (self._last_name, name) == ("ack", "status")
+        self._last_name = name
+        if not answer:
+            if (key := (frame, self._round if name in _UNSTAMPED else -1)) in self._counted:
+                return
+            self._counted.append(key)
+        self._round += name in ("pose", "gas_right")
         if name == "clock":
             self._count_losses(values)
         self.frames += 1

@@ -6,13 +6,16 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 from nosework.model.errors import NoseworkError
+from nosework.model.gas_map import GasMap
 
 POLL_SECONDS = 0.01
+BUSY_FILE_SECONDS = 10.0
 RESTARTS = 3
 
 Send = Callable[[dict[str, Any]], None]
@@ -70,6 +73,7 @@ def _child_main(pipe: Connection, work: Callable[..., None], *arguments: Any) ->
         parent.join()
         os._exit(0)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not hand that down
     threading.Thread(target=end_with_parent, daemon=True).start()
     try:
         work(pipe.send, *arguments)
@@ -85,9 +89,19 @@ def keep_map(send: Send, folder: Path) -> None:
     mapper = LogMapper(folder)
     while True:
         if gas_map := mapper.update():
-            gas_map.save(folder / "map.npz")
+            save_when_free(gas_map, folder / "map.npz")
         else:
             time.sleep(POLL_SECONDS)
+
+
+def save_when_free(gas_map: GasMap, path: Path) -> None:
+    """Windows cannot replace a file while another process, such as the page's, is reading it."""
+    deadline = time.monotonic() + BUSY_FILE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return gas_map.save(path)
+        time.sleep(POLL_SECONDS)
+    return gas_map.save(path)
 
 
 def serve_page(send: Send, folder: Path, host: str, port: int) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+from nosework.bridge.state import wrong_protocol
 from nosework.field.briefing import Address
 from nosework.link.base import Link
 from nosework.link.port import ports_here
@@ -38,10 +39,7 @@ def find_robots(links: Sequence[Link], wanted: Sequence[int]) -> list[Address]:
     chosen = [each for n in dict.fromkeys(wanted) for each in found if each[1] == n] or found
     for index, number in chosen:
         if (version := versions[index, number]) != PROTOCOL_VERSION:
-            raise NoseworkError(
-                f"{links[index].name}: robot {number} speaks protocol version {version}, and this "
-                f"nosework version {PROTOCOL_VERSION}. Update the robot with `nosework flash`."
-            )
+            raise NoseworkError(f"{links[index].name}: {wrong_protocol(number, NOSE, version)}")
     return chosen
 
 

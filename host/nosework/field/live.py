@@ -108,7 +108,7 @@ def run_live(uris: Sequence[str], options: RunOptions, folder: Path, console: Co
             for half_written in folder.glob(".map.*.npz"):
                 half_written.unlink()
     if session.log.failure:
-        raise NoseworkError(f"{session.log.failure} Then `nosework map` reads what it holds.")
+        raise NoseworkError(f"{session.log.failure} `nosework map` reads what the log holds.")
     unheard = "A robot did not answer the stop. It halts by itself 0.5 s after its last heartbeat."
     return troubles if acknowledged else [*troubles, unheard]
 
@@ -146,10 +146,10 @@ class LiveRun:
             now = self._clock()
             if now - began >= seconds:
                 break
-            if self._clock.paused:
+            self._take_orders(now)
+            if self._clock.paused:  # after the orders, as they may be older than the pause
                 self._clock.paused = False
                 session.stop("This computer slept or stalled, so the robot stays stopped.")
-            self._take_orders(now)
             self._read_instruments(now)
             if now >= check_at:
                 check_at = math.inf

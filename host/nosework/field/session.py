@@ -127,7 +127,7 @@ class Session:
                 "connected": bridge.connected,
                 "mode": bridge.mode,
                 "faults": [str(fault) for fault in bridge.faults],
-                "loss": round(self._loss[robot.name].share(bridge.lost_frames), 3),
+                "loss": round(self._loss[robot.name].share(bridge.frames, bridge.lost_frames), 3),
                 "lost": bridge.lost_frames,
                 "battery": bridge.latest.get("health", {}).get("battery") or None,
             }
@@ -169,7 +169,6 @@ class Session:
     def _step_pilot(self, now: float, pilot: Pilot, frames: Sequence[Any]) -> list[Any]:
         robot = pilot.robot
         outgoing = robot.step(now, frames)
-        self._loss[robot.name].received += len(robot.bridge.received)
         pilot.step(now)
         for kind, values in robot.events:
             self.log.event(now, kind, robot=robot.name, **values)
@@ -187,10 +186,11 @@ class _Loss:
     KEPT = 0.9
 
     def __init__(self) -> None:
-        self.received = self._lost = 0.0
-        self._counted = 0
+        self._heard = self._lost = 0.0
+        self._before = 0, 0
 
-    def share(self, lost_in_all: int) -> float:
-        self._lost = self.KEPT * (self._lost + lost_in_all - self._counted)
-        self.received, self._counted = self.KEPT * self.received, lost_in_all
-        return self._lost / (self._lost + self.received) if self._lost > 0 else 0.0
+    def share(self, heard_in_all: int, lost_in_all: int) -> float:
+        self._heard = self.KEPT * self._heard + heard_in_all - self._before[0]
+        self._lost = self.KEPT * self._lost + lost_in_all - self._before[1]
+        self._before = heard_in_all, lost_in_all
+        return self._lost / (self._lost + self._heard) if self._lost > 0 else 0.0

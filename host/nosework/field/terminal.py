@@ -10,10 +10,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Self
 
-_KEY = re.compile(r"\x1b[\[O].|[\x00\xe0].|.", re.DOTALL)
+# An escape sequence, or on Windows a prefix and a code. One prefix is also a French letter.
+_KEY = re.compile(r"\x1b[\[O][\d;]*[@-~]|\x00.|\xe0[^ q]|.", re.DOTALL)
 _RUN_KEYS = {" ": "stop", "\n": "start", "\r": "start", "q": "quit"}
-# A letter, then the arrow's last character on POSIX and on Windows.
-_DRIVE_KEYS = {"up": "wAH", "down": "sBP", "left": "aDK", "right": "dCM"}
+# A letter; the arrow in a POSIX terminal's two modes; on Windows, the arrow and the keypad's.
+_DRIVE_KEYS = {
+    "up": ("w", "W", "\x1b[A", "\x1bOA", "\xe0H", "\x00H"),
+    "down": ("s", "S", "\x1b[B", "\x1bOB", "\xe0P", "\x00P"),
+    "left": ("a", "A", "\x1b[D", "\x1bOD", "\xe0K", "\x00K"),
+    "right": ("d", "D", "\x1b[C", "\x1bOC", "\xe0M", "\x00M"),
+}
 
 
 def status_line(seconds: float, status: Mapping[str, Any]) -> str:
@@ -34,13 +40,18 @@ def status_line(seconds: float, status: Mapping[str, Any]) -> str:
     return " | ".join(parts)
 
 
-def order_for(key: str, *, driving: bool) -> dict[str, Any] | None:
-    if key.lower() in _RUN_KEYS:
-        return {"do": _RUN_KEYS[key.lower()]}
-    for direction, keys in _DRIVE_KEYS.items():
-        if driving and (key.lower() == keys[0] or (len(key) > 1 and key[-1] in keys[1:])):
-            return {"do": "key", "key": direction}
-    return None
+def orders_in(typed: str, *, driving: bool) -> Iterator[dict[str, Any]]:
+    for key in _KEY.findall(typed):
+        if key.lower() in _RUN_KEYS:
+            yield {"do": _RUN_KEYS[key.lower()]}
+        elif driving:
+            yield from ({"do": "key", "key": way} for way in _DRIVE_KEYS if key in _DRIVE_KEYS[way])
+
+
+def _over_line(text: str, *, cut: bool) -> str:
+    """Write over the status line with spaces, as Windows' console shows escape codes as text."""
+    width = shutil.get_terminal_size().columns - 1
+    return "\r" + (text[:width] if cut else text).ljust(width)
 
 
 class Terminal:
@@ -65,18 +76,17 @@ class Terminal:
         return self
 
     def __exit__(self, *ending: object) -> None:
-        self._put("\r\x1b[K" if self._redraws else "")
+        self._put(_over_line("", cut=True) + "\r" if self._redraws else "")
         self._put(None)
         self._printer.join(timeout=1)
         self._restore.close()
 
     def say(self, text: str) -> None:
-        self._put(f"\r\x1b[K{text}\n" if self._redraws else f"{text}\n")
+        self._put((_over_line(text, cut=False) if self._redraws else text) + "\n")
 
     def show(self, seconds: float, status: Mapping[str, Any]) -> None:
         if self._redraws:
-            width = shutil.get_terminal_size().columns - 1
-            self._put(f"\r{status_line(seconds, status)[:width]}\x1b[K")
+            self._put(_over_line(status_line(seconds, status), cut=True))
         elif seconds - self._shown_at >= self.PLAIN_SECONDS:
             self._shown_at = seconds
             self.say(status_line(seconds, status))
@@ -96,18 +106,22 @@ class Terminal:
     def _read_keys(self) -> None:
         with suppress(OSError):
             while typed := _typed():
-                for key in _KEY.findall(typed):
-                    if order := order_for(key, driving=self._driving):
-                        self._orders.put(order)
+                for order in orders_in(typed, driving=self._driving):
+                    self._orders.put(order)
 
 
 if sys.platform == "win32":
     import msvcrt
-    from contextlib import nullcontext as _single_keys
 
     def _typed() -> str:
         key = msvcrt.getwch()
         return "q" if key == "\x03" else key + (msvcrt.getwch() if key in "\x00\xe0" else "")
+
+    @contextmanager
+    def _single_keys() -> Iterator[None]:
+        while msvcrt.kbhit():  # an Enter that was typed ahead must not start the robot
+            msvcrt.getch()
+        yield
 
 else:
     import termios

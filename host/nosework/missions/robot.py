@@ -13,6 +13,7 @@ from nosework.model.calibration import Calibration
 NOSTRIL = (0.14, 0.14)  # the left one, ahead of the robot's centre and to its side
 STALE_POSE_SECONDS = 0.6
 OLDEST_FIX_SECONDS = 10.0
+UNCALIBRATED = "It is not calibrated, so its gas and its path are rough. Use `nosework calibrate`."
 
 Frame = tuple[int, bytes]
 
@@ -99,10 +100,14 @@ class Robot:
         self._fetches[record] = self.bridge.fetch(record)
 
     def _log_fetched(self, record: str, fetch: Command) -> None:
-        if not fetch.ok:  # a stop empties the bridge's queue
+        if fetch.refused:
+            self.log("note", text=fetch.error)
+        elif not fetch.ok:  # a stop empties the bridge's queue
             self.log_record(record)
         elif record == "calibration":
             stored = fetch.value or Calibration()
+            if not fetch.value:
+                self.log("note", text=UNCALIBRATED)
             clean_air = [sum(stored.offsets[:3]) / 3, sum(stored.offsets[3:]) / 3]
             lag = {"rise": stored.rise_s, "decay": stored.decay_s} if stored.rise_s else None
             self.log(record, values=fetch.value and asdict(stored), clean_air=clean_air, lag=lag)

@@ -1,11 +1,14 @@
 import math
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import nosework
+from nosework.bridge import transfers
 from nosework.field.briefing import Briefing
+from nosework.field.live import LiveRun
 from nosework.field.live_map import LogMapper
 from nosework.field.options import RunOptions
 from nosework.field.session import Session
@@ -91,12 +94,44 @@ def test_a_mission_completes_over_a_terrible_link(tmp_path, transport):
     assert run.outcome["survey"] == {"reached": 2, "missed": 0}
     assert run.outcome["frames_lost"] > 300
     assert math.dist(run.paths()["survey"][-1], (5, 1)) < 0.2
-    assert 0.03 < np.median([s["robots"]["robot1"]["loss"] for _, s in run.statuses]) < 0.35
+    assert 0.15 < np.median([s["robots"]["robot1"]["loss"] for _, s in run.statuses]) < 0.35
     assert np.diff(run.robots["robot1"].t[10:]).min() > 0.02  # no reading counts twice
     # A repeated command to track would have started the program's count again.
     decisions = [values for _, values in decoded(tmp_path, "decision")]
     steps = sorted({(values["time"], values["number"]) for values in decisions})
     assert len(steps) > 5 and (np.diff([number for _, number in steps]) > 0).all()
+
+
+@pytest.mark.parametrize("loss", [0, 0.2])
+def test_repeated_frames_hide_no_loss(tmp_path, room, loss):
+    room.link.impair(loss=loss, repeats=0.4)
+    run_simulated(room, RunOptions(seconds=20), tmp_path)
+    shown = [status["robots"]["robot1"]["loss"] for _, status in read_run(tmp_path).statuses]
+    assert np.mean(shown[20:]) == pytest.approx(loss, abs=0.03)
+
+
+def test_a_start_from_before_a_sleep_does_not_move_the_robot(driver, room):
+    class Clock:
+        paused = False
+
+        def __call__(self):
+            self.paused = True
+            return room.now
+
+    ending = Mock(**{"is_set.side_effect": [False, True]})
+    terminal = Mock(**{"orders.return_value": [{"do": "start"}]})
+    LiveRun(driver.session, Clock(), terminal, ending, [], []).loop(9, wait=True, attended=True)
+    assert driver.session.state == "stopped"
+
+
+def test_a_calibration_that_is_missing_or_too_new_is_named(tmp_path, monkeypatch):
+    with SimulatedRig(Simulation(load_world("room")), calibrated=False) as rig:
+        (note,) = run_simulated(rig, RunOptions(seconds=1), tmp_path / "none").notes
+    assert "nosework calibrate" in note
+    with SimulatedRig(Simulation(load_world("room"))) as rig:
+        monkeypatch.setattr(transfers, "CALIBRATION", transfers.CALIBRATION[:1])
+        (note,) = run_simulated(rig, RunOptions(seconds=2), tmp_path / "newer").notes
+    assert "Update nosework" in note
 
 
 def test_a_stop_holds_until_the_operator_starts_again(driver, room):

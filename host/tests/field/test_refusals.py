@@ -1,15 +1,17 @@
 import math
 import time
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from nosework.field import discovery, typed
 from nosework.field.briefing import Briefing
+from nosework.field.children import save_when_free
 from nosework.field.instruments import Lines
 from nosework.field.live import HostClock
 from nosework.field.options import RunOptions
-from nosework.field.terminal import order_for
+from nosework.field.terminal import orders_in
 from nosework.fusion.poses import Pose
 from nosework.link.base import Link
 from nosework.model.errors import NoseworkError
@@ -98,10 +100,21 @@ def test_typed_angles_are_degrees():
 
 
 def test_arrow_keys_drive_only_in_the_keys_mission():
-    assert order_for("\x1b[D", driving=True) == {"do": "key", "key": "left"}
-    assert order_for("D", driving=True) == {"do": "key", "key": "right"}
-    assert order_for("\x1b[A", driving=False) is None
-    assert order_for(" ", driving=False) == {"do": "stop"}
+    keys = [order["key"] for order in orders_in("\x1b[DD\x1bOA\xe0P", driving=True)]
+    assert keys == ["left", "right", "up", "down"]
+    assert list(orders_in("\x1b[A ", driving=False)) == [{"do": "stop"}]
+
+
+# Home, F1, Ctrl-Up, F7 on Windows, and a French letter.
+@pytest.mark.parametrize("key", ["\x1b[H", "\x1bOP", "\x1b[1;5A", "\x00A", "\xe0"])
+def test_no_other_key_drives_or_hides_a_stop(key):
+    assert list(orders_in(key + " ", driving=True)) == [{"do": "stop"}]
+
+
+def test_the_live_map_waits_for_a_reader_that_holds_its_file(tmp_path):
+    gas_map = Mock(**{"save.side_effect": [PermissionError, PermissionError, None]})
+    save_when_free(gas_map, tmp_path)
+    assert gas_map.save.call_count == 3
 
 
 def test_a_closed_lid_is_noticed_and_a_clock_set_back_is_not_followed(monkeypatch):
