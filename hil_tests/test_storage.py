@@ -91,3 +91,18 @@ def test_a_power_cut_in_each_write_to_littlefs_leaves_the_old_record_or_the_new(
         assert stored in (old, new)
     assert stored == new
     assert write > 2
+
+
+@pytest.mark.needs("micropython")
+def test_a_power_cut_in_a_first_write_leaves_no_record_and_not_an_empty_one(rig):
+    for write in count(1):
+        rig.board.lose_power_in_write(write)
+        loading = rig.robot.load_program(SMALL)
+        rig.until(lambda: loading.done or not rig.board.powered, within=10)  # noqa: B023
+        reboot(rig)
+        stored = rig.do(rig.robot.fetch("program"))
+        assert "storage" not in rig.fault_names
+        if stored is not None:
+            break
+    assert stored == SMALL
+    assert write > 1
