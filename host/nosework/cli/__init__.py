@@ -1,5 +1,6 @@
 """The `nosework` command. Each module of `commands` is the subcommand of its name."""
 
+import errno
 import pkgutil
 import sys
 from importlib import import_module
@@ -48,6 +49,8 @@ def main(arguments: list[str] | None = None) -> None:
     except MemoryError:
         sys.exit("This computer ran out of memory. Use a larger --cell, or a smaller input.")
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            sys.exit("The disk is full. Free some space, or use another --out.")
         if error.filename is None:
             raise
         sys.exit(f"{error.filename}: {error.strerror}. Check the path and its permissions.")
