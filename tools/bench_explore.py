@@ -16,12 +16,12 @@ from building_surveys import KINDS, RATE, SPEED, drive, read, somewhere, survey,
 from buildings import Building, cached_building
 
 from nosework import GasMap, LiveMap, estimate
-from nosework.planning.next_place import LONGEST_LEG, is_located, next_place
+from nosework.planning.next_place import LONGEST_LEG, next_place
 from nosework.planning.routes import Planner, Point
 
 CACHE = Path(tempfile.gettempdir()) / "nosework-buildings"
 FOUND_METRES = 0.5
-LONGEST_RUN = 150.0  # metres
+LONGEST_RUN = 32.0  # metres
 
 
 def miss(gas_map: GasMap, building: Building) -> float:
@@ -82,7 +82,7 @@ class Run:
 def exploring(run: Run, planner: Planner, here: Point) -> Iterator[GasMap]:
     visited: list[Point] = []
     gas_map = run.sample(np.array([here] * 4))
-    while run.metres < LONGEST_RUN and (goal := next_place(gas_map, planner, here, visited)):
+    while goal := next_place(gas_map, planner, here, visited):
         yield (gas_map := run.sample(drive(planner, [here, goal])))
         visited.append(here := goal)
 
@@ -93,19 +93,18 @@ def sweeping(run: Run, planner: Planner, start: Point) -> Iterator[GasMap]:
         yield run.sample(leg)
 
 
-def metres_to_find(run: Run, maps: Iterator[GasMap], building: Building) -> tuple[float, float]:
-    """Until the likeliest source is first within half a metre, and until the map is sure of it."""
-    first = math.inf
+def metres_to_find(run: Run, maps: Iterator[GasMap], building: Building) -> float:
+    """Until the likeliest source is first within half a metre. Long runs cannot move a median."""
     for gas_map in maps:
         if miss(gas_map, building) <= FOUND_METRES:
-            first = min(first, run.metres)
-            if is_located(gas_map):
-                return first, run.metres
-    return first, math.inf
+            return run.metres
+        if run.metres > LONGEST_RUN:
+            break
+    return math.inf
 
 
 def explore(seeds: range) -> None:
-    print("seed, then metres to the first hit and to a sure one: exploring, and sweeping")
+    print("seed, then metres to the leak: exploring, and sweeping")
     rows = []
     for seed in seeds:
         building = cached_building(seed, CACHE)
@@ -113,7 +112,7 @@ def explore(seeds: range) -> None:
         start, row = somewhere(planner, np.random.default_rng([seed, 99])), list[float]()
         for way in (exploring, sweeping):
             run = Run(building, seed)
-            row += metres_to_find(run, way(run, planner, start), building)
+            row.append(metres_to_find(run, way(run, planner, start), building))
         rows.append(row)
         print(seed, *(f"{metres:6.1f}" for metres in row), flush=True)
     print("median", *(f"{metres:6.1f}" for metres in np.median(rows, axis=0)))

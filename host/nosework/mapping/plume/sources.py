@@ -26,6 +26,7 @@ MOST_LEAKS = 3
 JITTER = 0.6  # of the logarithm of the mixing and of the loss
 WIND_ERROR, WIND_ERROR_BLUR = 0.8, 0.15
 TRUST = 0.35  # a few guesses cannot cover the posterior, so none may take all the weight
+STAGNANT = 0.15  # what clean, still air is worth sampling, beside a draught
 PLACE_BLUR = 0.1  # metres
 # Squared error punishes a sharp peak in the wrong place, so plumes stay under the peak reading.
 MOST_RATE, CEILING = 2.0, 1.0
@@ -69,6 +70,9 @@ def find_sources(likelihood: Likelihood, patches: Patches, wind: Wind) -> Source
     disagreement = spread(draws / np.sqrt(draws + likelihood.knee)) / likelihood.peak
     if not smelt:
         none, left = np.zeros(len(disagreement)), shares @ np.exp(evidence)
+        # A draught soon brings news of all that is upstream; a still room takes long to fill.
+        if wind.speed:
+            left = left * np.hypot(*wind.mean.T).clip(STAGNANT, 1)
         return Sources(chances[0, :0], log_rates[0, :0], none, none, left * disagreement)
     return Sources(
         likelihood.carrier.floor.blur(np.tensordot(shares, chances, 1).T, PLACE_BLUR).T,
