@@ -111,7 +111,7 @@ def raw_repl(port: str) -> Iterator[Repl]:
                 raise NoseworkError(
                     f"{port}: MicroPython's REPL does not answer. Check that this is the board's "
                     "own USB port, not its radio's, and that MicroPython is installed. If a "
-                    "program on it has turned Ctrl-C off, install MicroPython again."
+                    "program on it has turned Ctrl-C off, erase its flash and install MicroPython."
                 ) from None
     try:
         yield Repl(transport)

@@ -15,11 +15,7 @@ from nosework.model.errors import NoseworkError
 RADIO_BAUD = 57_600
 _CHUNK = 4096
 # A sender that never pauses must not hold the caller's loop.
-_MOST_CHUNKS = 64
-
-
-def list_ports() -> list[str]:
-    return [port.device for port in sorted(comports())]
+_MOST_BYTES = 64 * _CHUNK
 
 
 def ports_here() -> str:
@@ -33,6 +29,10 @@ def ports_here() -> str:
 def explain_port(port: str, error: BaseException) -> NoseworkError:
     """Turn the failure to open a port into its cause and remedy."""
     code = getattr(error, "errno", None)
+    # On Windows, pyserial gives the cause only as text. There, "access denied" means busy.
+    for name, meaning in (("PermissionError(", errno.EBUSY), ("FileNotFoundError(", errno.ENOENT)):
+        if code is None and name in str(error):
+            code = meaning
     if code == errno.EACCES:
         return NoseworkError(
             f"{port}: permission denied. On Linux, join the group that owns the port "
@@ -56,16 +56,21 @@ def hold_modem_lines(port: serial.SerialBase) -> None:
 
 def read_waiting(port: serial.SerialBase) -> bytes:
     """All that has arrived at a port whose timeout is zero."""
-    chunks: list[bytes] = []
-    while len(chunks) < _MOST_CHUNKS and (chunk := port.read(_CHUNK)):
-        chunks.append(chunk)
-    return b"".join(chunks)
+    data = bytearray()
+    while len(data) < _MOST_BYTES and (chunk := port.read(_CHUNK)):  # rfc2217 gives one byte a call
+        data += chunk
+    return bytes(data)
+
+
+def write_timeout(url: str) -> float | None:
+    """pyserial's rfc2217 refuses any."""
+    return None if url.lower().startswith("rfc2217://") else STALE_S
 
 
 class _Device:
     def __init__(self, url: str, baud: int) -> None:
         self._port = serial.serial_for_url(
-            url, baud, timeout=0, write_timeout=STALE_S, exclusive=True
+            url, baud, timeout=0, write_timeout=write_timeout(url), exclusive=True
         )
         hold_modem_lines(self._port)
 

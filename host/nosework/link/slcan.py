@@ -8,9 +8,10 @@ import re
 from collections import deque
 from typing import Any
 
+from can import Message
 from can.interfaces.slcan import slcanBus
 
-from nosework.link.port import hold_modem_lines, read_waiting
+from nosework.link.port import hold_modem_lines, read_waiting, write_timeout
 
 # An adapter answers a command with a bare return, or with a bell if it refuses.
 _LINE_END = re.compile(r"[\r\n\a]")
@@ -44,7 +45,13 @@ class BufferedSlcan(slcanBus):
             raise ValueError(f"not a frame: {line!r}")
         return line
 
+    def send(self, msg: Message, timeout: float | None = None) -> None:
+        super().send(msg, write_timeout(self.serialPortOrig.port or ""))
+
     def _write(self, string: str) -> None:
+        # Before the first command, which would close the adapter under whoever has it already.
+        if not self.serialPortOrig.exclusive:
+            self.serialPortOrig.exclusive = True
         # The stock driver also waits for the bytes to leave, with no time limit.
         self.serialPortOrig.write(string.encode() + self.LINE_TERMINATOR)
 

@@ -2,11 +2,10 @@
 
 from nosework.link.address import parse
 from nosework.link.base import Link
-from nosework.link.port import list_ports
 from nosework.link.serial_link import SerialLink
 from nosework.model.errors import NoseworkError
 
-__all__ = ["list_ports", "open_link", "parse"]
+__all__ = ["open_link", "parse"]
 
 
 def open_link(uri: str) -> Link:

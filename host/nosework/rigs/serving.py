@@ -1,5 +1,6 @@
 """Serves a simulated robot in real time, behind a radio, an slcan adapter or its own USB port."""
 
+import math
 import re
 import tempfile
 import time
@@ -90,8 +91,11 @@ class Server:
 
     def obey(self, order: str) -> str:
         """Do what someone at the bench would, and say what came of it."""
+        if order == "where":
+            x, y, heading = self.rig.world.pose
+            return f"The robot is at {x:.2f},{y:.2f},{math.degrees(heading):.0f}."
         if order not in (*ODOURS, "world"):
-            return f"Type {', '.join(ODOURS)} or world."
+            return f"Type {', '.join(ODOURS)}, world or where."
         self.rig.world.forced_gas = ODOURS.get(order)
         return f"The nose breathes: {order}."
 

@@ -8,10 +8,12 @@ import tty
 
 import can
 import pytest
+import serial
 from can.interfaces.virtual import VirtualBus
+from serial import rfc2217
 
 from nosework.link import connection
-from nosework.link.port import open_port
+from nosework.link.port import explain_port, open_port
 from nosework.link.uri import open_link
 from nosework.model.errors import NoseworkError
 from nosework.model.frames import Frame, SerialDecoder, to_serial
@@ -170,9 +172,36 @@ def test_bytes_without_frames_suggest_the_baud_rate(far):
         assert "baud rate is not 57600" in link.diagnosis()
 
 
-def test_a_port_in_use_is_named(far):
-    with open_link(str(far.path)), pytest.raises(NoseworkError, match="another program"):
-        open_link(str(far.path))
+@pytest.mark.parametrize("prefix", ["serial://", "can://slcan/"])
+def test_a_port_in_use_is_refused_before_anything_is_written_to_it(far, prefix):
+    with open_link(f"{prefix}{far.path}"):
+        while select.select([far.fd], [], [], 0.1)[0]:
+            far.read()
+        with pytest.raises(NoseworkError, match="another program"):
+            open_link(f"{prefix}{far.path}")
+        assert not select.select([far.fd], [], [], 0.1)[0]
+
+
+def test_a_busy_port_on_windows_is_named():
+    text = "could not open port 'COM3': PermissionError(13, 'Access is denied.', None, 5)"
+    assert "another program" in str(explain_port("COM3", serial.SerialException(text)))
+
+
+@pytest.mark.parametrize("prefix", ["serial://", "can://slcan/"])
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:serial.rfc2217")
+def test_frames_cross_an_rfc2217_server(prefix, patient):
+    def echo(server):
+        with server.accept()[0] as peer, peer.makefile("wb", 0) as back:
+            manager = rfc2217.PortManager(serial.serial_for_url("loop://"), back)
+            while data := peer.recv(4096):
+                payload = b"".join(manager.filter(data))
+                back.write(b"".join(manager.escape(payload)))
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=echo, args=(server,), daemon=True).start()
+        with open_link(f"{prefix}rfc2217://127.0.0.1:{server.getsockname()[1]}") as link:
+            link.send(FRAMES[:50])
+            assert collect(link, 50) == FRAMES[:50]
 
 
 @pytest.mark.parametrize(

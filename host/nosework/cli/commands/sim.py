@@ -1,6 +1,5 @@
 """`nosework sim`."""
 
-import math
 from typing import Annotated
 
 import typer
@@ -23,7 +22,7 @@ def command(
     """Serve a simulated robot on a pseudo-terminal, until Ctrl-C.
 
     The first line of output is the LINK to give to other commands. Type left, right, both or clean
-    to hold an odour to the nostrils, and world to take it away.
+    to hold an odour to the nostrils, world to take it away, and where for the robot's pose.
 
     Example: nosework sim --world plume --link slcan
     """
@@ -55,8 +54,7 @@ def command(
             if server.usb:
                 print(f"USB port: {server.usb}")
             sys.stdout.flush()
-            x, y, heading = simulation.pose
-            print(f"The robot is at {x:.2f},{y:.2f},{math.degrees(heading):.0f}.", file=sys.stderr)
+            print(server.obey("where"), file=sys.stderr)
             while True:
                 server.step()
                 if not orders.empty():
