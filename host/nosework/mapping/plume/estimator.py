@@ -23,8 +23,9 @@ PRIOR_WIND_WEIGHT = 0.01
 PLUME_GAIN, PLUME_DOUBT = 0.9, 0.2
 # The variance is that of the kriging, of the guesses' plumes, of the level nearby, of a plume that
 # runs elsewhere than thought, and of gas that nothing foretells: each times one of these.
-MARGINS = np.array([1.0, 2.0, 0.03, 6.0, 0.0003])
+MARGINS = np.array([1.0, 2.0, 0.05, 9.0, 0.0003])
 ASTRAY = 0.5  # metres
+PINNING = 10.0  # how firmly each metre of path nearby holds the plume in its place
 UNKNOWN = 0.9  # the ignorance above which a cell is masked, at a mask_variance of 1
 PUFF_NOISE = 0.15  # of a reading's square root
 GAS_INTEREST = 0.03  # nats in a cell about which nothing is known
@@ -130,6 +131,7 @@ class Plume:
         correction, variance = self._kriging.fit(streaks, residual)
         gas, ignorance = expected + correction, self._kriging.ignorance(streaks, weight)
         astray = np.cbrt(ignorance) * self._floor.blur(np.maximum(power, gas**2), ASTRAY)
+        astray /= 1 + PINNING * self._floor.cell * self._floor.crowd(weight > 0, ASTRAY)
         doubts = variance, sources.variance, self._floor.blur(gas**2, 0.15), astray, ignorance
         about_sources = np.log1p(sources.disagreement / PUFF_NOISE**2) / 2
         return {

@@ -46,6 +46,10 @@ class Floor(Lattice):
                 matrix.add_squares(*rows)
         return matrix
 
+    def crowd(self, seen: np.ndarray, metres: float) -> np.ndarray:
+        """About how many of the cells `seen` lie within this distance of each cell."""
+        return 2 * math.pi * (metres / self.cell) ** 2 * self.blur(1.0 * seen, metres)
+
     def blur(self, values: Values, metres: float) -> Values:
         """Spread [cell, ...] by this standard deviation, but not through walls."""
         time = min((metres / self.cell) ** 2 / 2, STABLE_STEP * MOST_BLUR_STEPS)

@@ -82,8 +82,7 @@ class Kriging:
         levels = np.array([power, seen / (nearby + 0.02), np.full(len(power), typical)])
         envelope = np.sqrt(STREAK_SHARES @ levels / self.variance(streaks))
         loads = np.stack([envelope, np.sqrt(1 + HAZE_GROWTH * levels[1])], 1)
-        footprint = 2 * np.pi * (PUFF_RADIUS / self._floor.cell) ** 2
-        crowd = (footprint * self._floor.blur(1.0 * (weight > 0), PUFF_RADIUS)).clip(1)
+        crowd = self._floor.crowd(weight > 0, PUFF_RADIUS).clip(1)
         puffiness = PUFF_SHARES @ levels * (1 + weight) / 2
 
         priors, sizes = (streaks, self._haze), SIZES
