@@ -58,7 +58,7 @@ CASES = {
     "sim, to its link": "sim",
     "status": "status {link}",
     "load": "load {link} --program long.tree",
-    "flash": "flash {port}",
+    "flash": "flash {port} --board teensy41",
     "Plan.read": "> Plan.read('plan.yaml')",
     "Samples.read": "> Samples.read('survey.csv')",
     "estimate, gw-gmrf, and GasMap.save": f"> {LOADED}; estimate(s, p, 'gw-gmrf').save('m.npz')",
