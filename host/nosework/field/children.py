@@ -16,6 +16,7 @@ from nosework.model.gas_map import GasMap
 
 POLL_SECONDS = 0.01
 BUSY_FILE_SECONDS = 10.0
+REST_A_SAVE = 20
 RESTARTS = 3
 
 Send = Callable[[dict[str, Any]], None]
@@ -86,12 +87,12 @@ def keep_map(send: Send, folder: Path) -> None:
 
     if hasattr(os, "nice"):
         os.nice(5)
-    mapper = LogMapper(folder)
-    while True:
-        if gas_map := mapper.update():
+    for gas_map in LogMapper(folder).follow():
+        began = time.monotonic()
+        if gas_map:
             save_when_free(gas_map, folder / "map.npz")
-        else:
-            time.sleep(POLL_SECONDS)
+        # A large map is slow to save and to draw, and the solver needs most of the time.
+        time.sleep(POLL_SECONDS + REST_A_SAVE * (time.monotonic() - began))
 
 
 def save_when_free(gas_map: GasMap, path: Path) -> None:

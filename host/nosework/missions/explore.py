@@ -7,7 +7,7 @@ from nosework.model.gas_map import GasMap
 from nosework.planning.next_place import next_place
 from nosework.planning.routes import Planner, Point
 
-# Gives the live map, or None while there is none. It is the same object until the map changes.
+# Gives the live map, or None while there is none.
 LatestMap = Callable[[], GasMap | None]
 
 
@@ -19,13 +19,14 @@ class Explorer:
 
     def __init__(self, planner: Planner, latest_map: LatestMap, visited: list[Point]) -> None:
         self._planner, self._latest_map, self._visited = planner, latest_map, visited
-        self._used: GasMap | None = None
+        self._used = b""
 
     def __call__(self, pose: Pose) -> Point | None:
         here, gas_map = (pose.x, pose.y), self._latest_map()
-        if gas_map is None or gas_map is self._used:
+        # Between updates, only the newest readings' own cells of gas change.
+        if gas_map is None or gas_map.gas_var.tobytes() == self._used:
             return here
-        self._used = gas_map
+        self._used = gas_map.gas_var.tobytes()
         if goal := next_place(gas_map, self._planner, here, self._visited):
             self._visited.append(goal)
         return goal
