@@ -18,6 +18,7 @@ from nosework.viewer.server import Server
 from nosework.viewer.story import Story
 
 MOST_MAPS = 24
+LEAST_SECONDS_APART = 5.0
 MAPPING_SECONDS = 3.0  # a plan that is slow to map gets fewer maps along the way
 CELLS_IN_ALL_MAPS = 250_000  # keeps a report to a few megabytes
 
@@ -62,10 +63,11 @@ def _maps(run: Run, final: GasMap | None) -> Iterator[tuple[float, GasMap]]:
         return
     plan = run.plan or open_box(samples, cell)
     cells = plan.free.sum() * (plan.cell / (cell or plan.default_cell)) ** 2
-    count = int(np.clip(CELLS_IN_ALL_MAPS // max(cells, 1), 1, MOST_MAPS))
+    first, last = samples.t[usable].min(), samples.t[usable].max()
+    count = min(CELLS_IN_ALL_MAPS // max(cells, 1), (last - first) // LEAST_SECONDS_APART)
+    count = int(np.clip(count, 1, MOST_MAPS))
     if count > 1 or final is None:
         live = LiveMap(plan, run.settings["method"], cell=cell)
-    first, last = samples.t[usable].min(), samples.t[usable].max()
     added, began = -np.inf, None
     for step, t in enumerate(np.linspace(first, last, count + 1)[1:-1], 1):
         # The first map pays for compiling and analysing, so the clock starts after it.
