@@ -87,21 +87,22 @@ def next_generation(trials: Trials, seed: int, recipe: Recipe, state: State) -> 
     population: list[Program] = []
     row_of: dict[bytes, int] = {}
     rows: list[int] = []
+    sizes: list[int] = []
 
     def distinct_images() -> Iterator[bytes]:
         for program in born:
             image, known = compile_program(program), len(row_of)
             population.append(program)
+            sizes.append(size(program.tree))  # here, while the threads are busy
             rows.append(row_of.setdefault(image, known))
             if len(row_of) > known:
                 yield image
 
     first = _FIRST_TRAINING + (number * recipe.episodes if recipe.fresh_episodes else 0)
     outcomes = trials.score_images(distinct_images(), seed, range(first, first + recipe.episodes))
-    sizes = np.array([size(program.tree) for program in population])
-    fitness = fitness_of(outcomes, recipe)[rows] - recipe.parsimony * sizes
+    fitness = fitness_of(outcomes, recipe)[rows] - recipe.parsimony * np.array(sizes)
     arrivals = outcomes.arrived[rows[fitness.argmax()]].mean()
-    summary = Generation(*map(float, (fitness.max(), fitness.mean(), arrivals, sizes.mean())))
+    summary = Generation(*map(float, (fitness.max(), fitness.mean(), arrivals, np.mean(sizes))))
     return State(tuple(population), tuple(fitness.tolist()), (*state.history, summary))
 
 
