@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 SENSORS = 6  # the left nostril's three, then the right's
 FULL_SCALE = 32768  # the signal of a saturated sensor
 UNIT_GAIN = 4096
-MAX_GAIN = 65535
 MAX_SIGNAL = 65535
 # Keeps the sum of that many differences inside a board's small integers.
 MAX_AVERAGED = 4096

@@ -56,11 +56,6 @@ class Board:
     def bus_off(self) -> None:
         self._bus_off = True
 
-    @property
-    def heap_bytes(self) -> int:
-        """What MicroPython held, fakes included, when `heap_locked` was last set."""
-        return self.outputs[wires.HEAP_BYTES]
-
     def begin_step(self, elapsed_ms: int, conditions: int) -> None:
         outputs = self.outputs
         outputs[wires.CAN] = outputs[wires.SERIAL] = 0

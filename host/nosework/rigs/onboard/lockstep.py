@@ -93,7 +93,6 @@ class Board:
             self._locked = not self._locked
             if self._locked:
                 gc.collect()
-                self._outputs[wires.HEAP_BYTES] = gc.mem_alloc()
                 micropython.heap_lock()
             else:
                 micropython.heap_unlock()

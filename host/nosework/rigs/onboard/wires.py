@@ -32,7 +32,6 @@ TRACKS = 1  # left and right duty, in thousandths
 FANS = 3  # inhaling and exhaling duty, in thousandths
 WATCHDOG_MS = 5  # its timeout, or zero until it is started
 WATCHDOG_FEEDS = 6
-HEAP_BYTES = 7  # in use, just after the heap was locked
 
 # Values of STATE.
 RUNNING = 0
