@@ -81,7 +81,7 @@ def simulated_board(*options: str) -> Iterator[list[str]]:
 
 
 def measure(case: str, serves: bool) -> tuple[float, float]:
-    """Seconds and peak megabytes. A server is timed to its first line."""
+    """Seconds and peak megabytes. A server is timed until it prints its address."""
     command = [*NOSEWORK, *shlex.split(case)]
     if case.startswith(">"):
         names = "Plan, Samples, GasMap" + ", LiveMap, estimate" * (LOADED in case)
@@ -91,13 +91,14 @@ def measure(case: str, serves: bool) -> tuple[float, float]:
         command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     ) as process:
         assert process.stdout
-        printed = process.stdout.readline() if serves else process.stdout.read()
+        printed, serving = b"", False
+        while not serving and (line := process.stdout.readline()):
+            printed, serving = printed + line, serves and b"://" in line
         seconds = time.perf_counter() - began
-        ended_early = serves and b"://" not in printed
-        if serves and not ended_early:
+        if serving:
             process.terminate()
         _, status, usage = os.wait4(process.pid, 0)
-    if ended_early or (status and not serves):
+    if not serving and (status or serves):
         sys.exit(f"{case} failed: {printed.decode()}")
     return seconds, usage.ru_maxrss / 1000
 

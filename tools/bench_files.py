@@ -148,7 +148,8 @@ def page(folder: Path) -> None:
     """From each reading's own time to the first frame that draws a map which holds it."""
     from playwright.sync_api import sync_playwright
 
-    words = f"run sim://room --mission survey --method gw-gmrf --plan {room(folder)} --waypoints"
+    # With no lag to undo, each sample keeps the time at which the board took it.
+    words = f"run sim://room --mission survey --lag 0 --plan {room(folder)} --waypoints"
     command = [*NOSEWORK, *words.split(), "1,2.2 7,2.2", "--out", str(folder / "run")]
     watch = """() => new Promise((done) => {
         const canvas = document.querySelector("#map > canvas"), seen = [];
