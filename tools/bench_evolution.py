@@ -4,6 +4,7 @@ python tools/bench_evolution.py [--commands]
 """
 
 import argparse
+import os
 import random
 import subprocess
 import sys
@@ -57,6 +58,16 @@ def rate(work: Callable[[], float], clock: Callable[[], float] = time.process_ti
     return max(rates)
 
 
+def on_cores(count: int, recipe: Recipe) -> float:
+    """Pinned (Linux only), or breeding would run on a spare core beside a single job."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[:count])
+    try:
+        return rate(lambda: evolved_steps(recipe, count), time.perf_counter)
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def kernels() -> None:
     ours, theirs = gp1(20_000).arrived.mean(), plain_world.run_gp1(2000).arrivals / 2000
     print(f"GP1 arrives in {ours:.0%} of our episodes, and {theirs:.0%} of the baseline's.\n")
@@ -72,8 +83,7 @@ def kernels() -> None:
     }
     rows = [[name, f"{a:.1f}", f"{b:.2f}", f"{a / b:.0f}x"] for name, (a, b) in pairs.items()]
     print(columns([["million s a CPU second", "nosework", "DEAP", "ratio"], *rows]), end="\n\n")
-    one = rate(lambda: evolved_steps(default, 1), time.perf_counter)
-    two = rate(lambda: evolved_steps(default, 2), time.perf_counter)
+    one, two = (on_cores(count, default) for count in (1, 2))
     print(f"By the wall clock: {one:.1f} on one core and {two:.1f} on two, {two / one:.2f}x.")
 
 
