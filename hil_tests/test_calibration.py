@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from nosework.calibration.conversation import Conversation
-from nosework.calibration.guide import Guide
-from nosework.model.calibration import Calibration
-from nosework.model.errors import NoseworkError
+from nosework.board.calibration.guide import Guide
+from nosework.board.conversation import Conversation
+from nosework.core.errors import NoseworkError
+from nosework.link.wire.calibration import Calibration
 from nosework.world.library import load_world
 
 ODOURS = {"left": (0.8, 0.1), "right": (0.1, 0.8), "both": (1, 1)}

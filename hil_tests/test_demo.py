@@ -2,9 +2,9 @@
 
 import pytest
 
-from nosework.field.demo import demo_options
-from nosework.field.simulated import run_simulated
 from nosework.rigs.simulated import SimulatedRig
+from nosework.run.demo import demo_options
+from nosework.run.simulated import run_simulated
 from nosework.world.library import load_world
 from nosework.world.simulation import Simulation
 

@@ -5,11 +5,11 @@ import math
 import pytest
 
 from nosework import estimate
-from nosework.field.options import RunOptions
-from nosework.field.simulated import run_simulated
 from nosework.formats.run_log import read_run
 from nosework.planning.routes import Planner
 from nosework.rigs.simulated import SimulatedRig
+from nosework.run.options import RunOptions
+from nosework.run.simulated import run_simulated
 from nosework.world.library import load_world
 from nosework.world.simulation import Simulation
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 STILL = (0, 0)
 

@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from nosework.model.frames import to_serial
-from nosework.model.messages import TABLE
+from nosework.link.wire.frames import to_serial
+from nosework.link.wire.messages import TABLE
 
 pytestmark = pytest.mark.needs("lock_step")
 STILL = (0, 0)

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from nosework.field.options import RunOptions
-from nosework.field.simulated import run_simulated
 from nosework.formats.run_log import read_run
 from nosework.mapping.live import estimate
+from nosework.run.options import RunOptions
+from nosework.run.simulated import run_simulated
 
 
 def follows_its_true_path(rig, metres, radians):

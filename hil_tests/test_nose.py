@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from nosework.model.messages import PHASES
+from nosework.link.wire.messages import PHASES
 from nosework.world.library import load_world
 
 INHALING, HOLDING, EXHALING = (1, 0), (0, 0), (0, 1)

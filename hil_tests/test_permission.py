@@ -2,9 +2,9 @@
 
 import pytest
 
-from nosework.model.errors import NoseworkError
-from nosework.model.frames import Frame
-from nosework.model.messages import TABLE
+from nosework.core.errors import NoseworkError
+from nosework.link.wire.frames import Frame
+from nosework.link.wire.messages import TABLE
 
 STILL = (0, 0)
 

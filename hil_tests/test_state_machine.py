@@ -15,7 +15,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from nosework.model.messages import OUTPUTS, TABLE
+from nosework.link.wire.messages import OUTPUTS, TABLE
 from nosework.program.compiler import compile_program
 from nosework.program.library import load_program
 from nosework.rigs.simulated import TRANSPORTS, SimulatedRig

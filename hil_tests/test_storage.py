@@ -5,9 +5,9 @@ from itertools import count
 
 import pytest
 
-from nosework.model.errors import NoseworkError
-from nosework.model.frames import Frame
-from nosework.model.messages import TABLE
+from nosework.core.errors import NoseworkError
+from nosework.link.wire.frames import Frame
+from nosework.link.wire.messages import TABLE
 from nosework.program.compiler import compile_program
 from nosework.program.library import load_program
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from nosework.model.board_file import BOARD_PACKAGES, package_folder
+from nosework.board.board_file import BOARD_PACKAGES, package_folder
 from nosework.program.primitives import ACTIONS
 from nosework.rigs.body import Chassis
 from nosework.rigs.interpreter import MicroPython

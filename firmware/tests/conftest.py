@@ -6,7 +6,7 @@ import random
 import pytest
 
 from nosework.bridge import Bridge
-from nosework.model.frames import Frame
+from nosework.link.wire.frames import Frame
 from nosework.program.compiler import compile_program
 from nosework.program.notation import parse_program
 from nosework_firmware import app

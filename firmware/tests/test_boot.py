@@ -7,7 +7,7 @@ from array import array
 
 import pytest
 
-from nosework.model.board_file import read_board
+from nosework.board.board_file import read_board
 from nosework.rigs.onboard import machine, wires
 from nosework.rigs.onboard.circuit import BoardFile, Circuit
 

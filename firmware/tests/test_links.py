@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nosework.bridge import Bridge
-from nosework.model.frames import GATEWAY, IMU, Frame, SerialDecoder, frame_id, to_serial
-from nosework.model.messages import TABLE
+from nosework.link.wire.frames import GATEWAY, IMU, Frame, SerialDecoder, frame_id, to_serial
+from nosework.link.wire.messages import TABLE
 from nosework_firmware import app
 from nosework_firmware.links import SerialLink
 from nosework_protocol import codec

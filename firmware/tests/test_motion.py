@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from nosework.model.calibration import Calibration
+from nosework.link.wire.calibration import Calibration
 from nosework_protocol import codec
 
 FITTINGS = [0, codec.HAS_GYRO, codec.HAS_ENCODERS, codec.HAS_GYRO | codec.HAS_ENCODERS]

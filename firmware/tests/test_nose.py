@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from nosework.model.calibration import Calibration
-from nosework.model.faults import SENSORS
+from nosework.link.wire.calibration import Calibration
+from nosework.link.wire.faults import SENSORS
 
 FAILURES = {
     "silent": lambda counts, now, noise: -1,

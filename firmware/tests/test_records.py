@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from nosework.model.calibration import Calibration
-from nosework.model.errors import NoseworkError
-from nosework.model.messages import TABLE
+from nosework.core.errors import NoseworkError
+from nosework.link.wire.calibration import Calibration
+from nosework.link.wire.messages import TABLE
 from nosework.program.compiler import compile_program
 from nosework.program.notation import parse_program
 from nosework_protocol import codec, slots, transfer

@@ -1,8 +1,8 @@
 import pytest
 
 from nosework.bridge import Bridge
-from nosework.model.errors import NoseworkError
-from nosework.model.messages import TABLE
+from nosework.core.errors import NoseworkError
+from nosework.link.wire.messages import TABLE
 from nosework_protocol import codec
 
 

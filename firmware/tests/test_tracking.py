@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from nosework.model.calibration import Calibration
+from nosework.link.wire.calibration import Calibration
 from nosework_protocol import bytecode, codec
 
 

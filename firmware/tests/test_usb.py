@@ -1,8 +1,8 @@
 import subprocess
 
-from nosework.model.board_file import BOARD_PACKAGES, package_folder
-from nosework.model.frames import EVERY_ROBOT, Frame, to_serial
-from nosework.model.messages import TABLE
+from nosework.board.board_file import BOARD_PACKAGES, package_folder
+from nosework.link.wire.frames import EVERY_ROBOT, Frame, to_serial
+from nosework.link.wire.messages import TABLE
 
 ECHO = """
 import micropython

@@ -4,21 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from nosework.core.errors import NoseworkError as NoseworkError
+    from nosework.core.gas_map import GasMap as GasMap
+    from nosework.core.plan import Plan as Plan
+    from nosework.core.samples import Samples as Samples
+    from nosework.formats.inputs import read_samples as read_samples
+    from nosework.formats.ros_map import read_plan as read_plan
     from nosework.mapping.live import LiveMap as LiveMap
     from nosework.mapping.live import estimate as estimate
-    from nosework.model.errors import NoseworkError as NoseworkError
-    from nosework.model.gas_map import GasMap as GasMap
-    from nosework.model.plan import Plan as Plan
-    from nosework.model.samples import Samples as Samples
 
 # Imported on first use, so that the command line starts without NumPy or numba.
 _HOMES = {
-    "GasMap": "model.gas_map",
+    "GasMap": "core.gas_map",
     "LiveMap": "mapping.live",
-    "NoseworkError": "model.errors",
-    "Plan": "model.plan",
-    "Samples": "model.samples",
+    "NoseworkError": "core.errors",
+    "Plan": "core.plan",
+    "Samples": "core.samples",
     "estimate": "mapping.live",
+    "read_plan": "formats.ros_map",
+    "read_samples": "formats.inputs",
 }
 __all__ = list(_HOMES)
 

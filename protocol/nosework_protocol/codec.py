@@ -1,6 +1,6 @@
 """The board's side of every message, with no allocation.
 
-Written by tools/generate_protocol.py from the tables in nosework.model. Do not edit.
+Written by tools/generate/protocol.py from the tables in nosework.link.wire. Do not edit.
 """
 
 from nosework_protocol.framing import Packet

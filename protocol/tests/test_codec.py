@@ -9,9 +9,9 @@ import cantools
 import numpy as np
 import pytest
 
-from nosework.model.frames import HOST, IMU
-from nosework.model.messages import TABLE
-from nosework.model.schema import Table
+from nosework.link.wire.frames import HOST, IMU
+from nosework.link.wire.messages import TABLE
+from nosework.link.wire.schema import Table
 from nosework_protocol import codec
 from nosework_protocol.framing import Packet
 
@@ -39,7 +39,9 @@ def examples(message):
 
 
 def test_generated_files_are_up_to_date():
-    subprocess.run([sys.executable, ROOT / "tools/generate_protocol.py", "--check"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "tools.generate.protocol", "--check"], cwd=ROOT, check=True
+    )
 
 
 @pytest.mark.parametrize("message", list(TABLE), ids=lambda message: message.name)

@@ -3,7 +3,7 @@ import binascii
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from nosework.model.frames import Frame, LineAssembler, SerialDecoder, to_serial
+from nosework.link.wire.frames import Frame, LineAssembler, SerialDecoder, to_serial
 
 frames = st.builds(Frame, st.integers(0, 0x7FF), st.binary(max_size=8))
 

@@ -1,6 +1,6 @@
 """The host's side of the conversation with one robot. It has no I/O, sleep or clock."""
 
 from nosework.bridge.bridge import Bridge
-from nosework.bridge.session import Command
+from nosework.bridge.channel import Command
 
 __all__ = ["Bridge", "Command"]

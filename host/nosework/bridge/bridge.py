@@ -4,12 +4,12 @@ import math
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 
-from nosework.bridge.session import RETRY_S, Command, Procedure, Refused
+from nosework.bridge.channel import RETRY_S, Command, Procedure, Refused
 from nosework.bridge.state import SILENT_S
 from nosework.bridge.transfers import Transfers
-from nosework.model.errors import NoseworkError
-from nosework.model.frames import EVERY_ROBOT, NODES, NOSE
-from nosework.model.messages import FITTINGS, MODES, OUTPUTS, TABLE
+from nosework.core.errors import NoseworkError
+from nosework.link.wire.frames import EVERY_ROBOT, NODES, NOSE
+from nosework.link.wire.messages import FITTINGS, MODES, OUTPUTS, TABLE
 
 _LARGEST = 32.767  # of a speed or a turn rate on the wire
 _TEST_FITTINGS = ("gyro", "encoders", "bumper", "battery", "anemometer")

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
-from nosework.model.faults import FAULTS, faults_in
-from nosework.model.frames import HOST, NODES, NOSE, LineAssembler, split_id
-from nosework.model.messages import FITTINGS, FLAGS, MODES, PROTOCOL_VERSION, TABLE
-from nosework.model.schema import Fault
+from nosework.link.wire.faults import FAULTS, faults_in
+from nosework.link.wire.frames import HOST, NODES, NOSE, LineAssembler, split_id
+from nosework.link.wire.messages import FITTINGS, FLAGS, MODES, PROTOCOL_VERSION, TABLE
+from nosework.link.wire.schema import Fault
 
 Values = dict[str, Any]
 

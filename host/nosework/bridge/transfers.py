@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from nosework.bridge.session import RETRY_S, Command, Procedure, Refused, Session
-from nosework.model.calibration import Calibration
-from nosework.model.errors import NoseworkError
-from nosework.model.messages import RECORDS
-from nosework.model.settings import CALIBRATION, SETTINGS, pack_values, unpack_values
+from nosework.bridge.channel import RETRY_S, Command, CommandChannel, Procedure, Refused
+from nosework.core.errors import NoseworkError
+from nosework.link.wire.calibration import Calibration
+from nosework.link.wire.messages import RECORDS
+from nosework.link.wire.settings import CALIBRATION, SETTINGS, pack_values, unpack_values
 from nosework_protocol import transfer
 
 # A Teensy's CAN controller holds six frames, and a 57,600 baud radio carries two in 5 ms.
@@ -15,7 +15,7 @@ _TRANSFER_TRIES = 3
 _WIND_WAIT_S = 2.5
 
 
-class Transfers(Session):
+class Transfers(CommandChannel):
     def load_program(self, image: bytes, settings: Mapping[str, float] | None = None) -> Command:
         pack_values(SETTINGS, settings or {})
         if len(image) > transfer.MAX_SIZE - transfer.OVERHEAD:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from nosework.cli import commands
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 
 def _show_version(asked: bool) -> None:

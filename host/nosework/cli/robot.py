@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from nosework.calibration.conversation import Conversation
+    from nosework.board.conversation import Conversation
 
 LinkArgument = Annotated[
     str,
@@ -25,15 +25,15 @@ def talking_to(
     uri: str, robot: int | None, simulated_too: bool = False
 ) -> Iterator["Conversation"]:
     """A `sim://` robot ends with the command, so it serves only those that change nothing."""
+    from nosework.board.conversation import Conversation
+    from nosework.board.discovery import find_robots
     from nosework.bridge import Bridge
-    from nosework.calibration.conversation import Conversation
-    from nosework.field.discovery import find_robots
     from nosework.link.uri import open_link, parse
 
     with ExitStack() as stack:
         if simulated_too and parse(uri).scheme == "sim":
-            from nosework.field.options import RunOptions
-            from nosework.field.simulated import open_simulated
+            from nosework.run.options import RunOptions
+            from nosework.run.simulated import open_simulated
 
             link = open_simulated(uri, RunOptions(), 0, stack)[0]
         else:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 if TYPE_CHECKING:
     from nosework.formats.inputs import Survey
@@ -133,9 +133,9 @@ class EstimatorOptions:
 
     def keywords(self, survey: "Survey") -> dict[str, Any]:
         """The keywords of `estimate`. A run is mapped as it was live, unless told otherwise."""
+        from nosework.core.gas_map import GasMap
         from nosework.mapping.methods import DEFAULT_METHOD
         from nosework.mapping.parameters import read_parameters
-        from nosework.model.gas_map import GasMap
 
         parameters = read_parameters(self.parameters) if self.parameters else {}
         for name, value in _pairs("--set", self.settings or ()).items():

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
+from nosework.core.files import replacing
 from nosework.evolution.recipe import Recipe
 from nosework.evolution.search import Generation, State
-from nosework.model.errors import NoseworkError
-from nosework.model.files import replacing
 from nosework.program.notation import parse_program
 from nosework.program.tree import Program
 from nosework.world.description import World

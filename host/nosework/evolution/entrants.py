@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
 from nosework.evolution import episode
 from nosework.evolution.outcomes import Outcomes
 from nosework.evolution.policy import load_policy, score_policy
 from nosework.evolution.statistics import wilson_interval
 from nosework.evolution.trials import Trials
-from nosework.model.errors import NoseworkError
 from nosework.program.library import load_program
 from nosework.world.description import World
 

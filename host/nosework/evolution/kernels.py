@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nosework.core.jit import kernel_over, on_stack
 from nosework.evolution import episode
-from nosework.jit import kernel_over, on_stack
 from nosework.world import chance, physics
 from nosework_protocol import breath, bytecode, signals, slots, vm
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 _PICTURES = (".svg", ".pdf", ".png")
 

@@ -9,11 +9,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
 from nosework.evolution import episode
 from nosework.evolution.kernels import run_step
 from nosework.evolution.outcomes import Outcomes
 from nosework.evolution.trials import Trials, calibrated_brain
-from nosework.model.errors import NoseworkError
 from nosework.program.settings import DEFAULTS, SETTINGS
 from nosework.world.description import World
 from nosework.world.physics import Scene

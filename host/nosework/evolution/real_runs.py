@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
+from nosework.core.plan import Plan
 from nosework.evolution import episode
 from nosework.evolution.entrants import Entrant
 from nosework.evolution.outcomes import Outcomes
-from nosework.formats.run_log import Run, Track, read_run
-from nosework.model.errors import NoseworkError
-from nosework.model.plan import Plan
+from nosework.formats.run_log import Run, Telemetry, read_run
 from nosework.world.description import World
 
 TIME_LIMIT = 900.0  # the paper's, unless a run took longer
@@ -79,7 +79,9 @@ def _tracked(label: str, run: Run) -> list[tuple[str, np.ndarray, np.ndarray]]:
     ]
 
 
-def measure(track: Track, source: Sequence[float], verdict: dict) -> tuple[np.ndarray, np.ndarray]:
+def measure(
+    track: Telemetry, source: Sequence[float], verdict: dict
+) -> tuple[np.ndarray, np.ndarray]:
     """The run's row, and its path at the end of each step. It ends where it first arrives."""
     poses, leak = track.poses, complex(*source)
     steps = np.array([time for time, _ in track.actions])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 from nosework_protocol import slots
 
 # An IF and its skip are two instructions, and at most half of a tree's nodes are IFs.

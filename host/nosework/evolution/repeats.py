@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from nosework.core.errors import NoseworkError
 from nosework.evolution.checkpoint import read_checkpoint, write_checkpoint
 from nosework.evolution.recipe import Recipe
 from nosework.evolution.search import Result, State, evolve
-from nosework.model.errors import NoseworkError
 from nosework.world.description import World
 
 _CHECKPOINT_EVERY_S = 1.0

@@ -6,10 +6,10 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from nosework.core.files import replacing
 from nosework.evolution import episode
 from nosework.evolution.entrants import Entrant
 from nosework.evolution.statistics import differences, normality
-from nosework.model.files import replacing
 
 _TEST_NAMES = {
     "kolmogorov_smirnov": "Kolmogorov-Smirnov",

@@ -9,10 +9,10 @@ from typing import Self
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
 from nosework.evolution import episode
 from nosework.evolution.kernels import run_images
 from nosework.evolution.outcomes import Outcomes
-from nosework.model.errors import NoseworkError
 from nosework.program.compiler import REFUSALS, compile_program
 from nosework.program.tree import Program
 from nosework.world.description import Filaments, Nose, World

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nosework.model.samples import Samples
+from nosework.core.samples import Samples
 
 RESTART_SECONDS = 2.0  # rows that merely arrive out of turn are later by less than this
 MOST_RESTARTS = 100

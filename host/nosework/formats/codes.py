@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 _NINES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999)
 SURE = (*(-code for code in _NINES), -6999, -7999, -32768)

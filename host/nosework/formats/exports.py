@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from nosework.core.files import replacing
+from nosework.core.gas_map import GasMap
 from nosework.formats.ros_map import write_map
-from nosework.model.files import replacing
-from nosework.model.gas_map import GasMap
 
 
 def write_cells(gas_map: GasMap, path: Path) -> None:

@@ -6,14 +6,14 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from nosework.core.errors import NoseworkError
+from nosework.core.plan import Plan
+from nosework.core.poses import Poses
+from nosework.core.samples import Samples
 from nosework.formats.clocks import apart
 from nosework.formats.options import ReadOptions
 from nosework.formats.streams import Streams, own_poses, to_samples
 from nosework.formats.window import within
-from nosework.fusion.poses import Poses
-from nosework.model.errors import NoseworkError
-from nosework.model.plan import Plan
-from nosework.model.samples import Samples
 from nosework.runlog.layout import LOG_NAME
 
 if TYPE_CHECKING:

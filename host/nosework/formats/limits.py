@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 ROWS = 10_000_000  # of a table, or of the topics that are used in a bag
 COLUMNS = 2_000

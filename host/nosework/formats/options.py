@@ -7,9 +7,9 @@ from os import PathLike
 
 import numpy as np
 
-from nosework.fusion.gas import Curve, GasModel, Lag
-from nosework.fusion.poses import Mount
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
+from nosework.core.gas_model import Curve, GasModel, Lag
+from nosework.core.poses import Mount
 
 CONVENTIONS = (
     "Say what the angle means with --wind-convention: from-cw-north (weather stations),"

@@ -10,10 +10,10 @@ import numpy as np
 import yaml
 from PIL import Image
 
+from nosework.core.errors import NoseworkError
+from nosework.core.files import replacing
+from nosework.core.plan import Plan
 from nosework.formats import limits
-from nosework.model.errors import NoseworkError
-from nosework.model.files import replacing
-from nosework.model.plan import Plan
 
 UNKNOWN_GREY = 205  # what map_server paints where nothing was seen
 IMAGE_SUFFIXES = (".png", ".pgm", ".ppm", ".pbm", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff", ".gif")

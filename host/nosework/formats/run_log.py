@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from nosework.formats.run_robot import Event, RobotDecoder, Track
-from nosework.fusion.gas import GasModel
-from nosework.fusion.poses import Poses
-from nosework.model.errors import NoseworkError
-from nosework.model.messages import PHASES, TABLE
-from nosework.model.plan import Plan
-from nosework.model.samples import Samples
-from nosework.model.schema import Table
+from nosework.core.errors import NoseworkError
+from nosework.core.gas_model import GasModel
+from nosework.core.plan import Plan
+from nosework.core.poses import Poses
+from nosework.core.samples import Samples
+from nosework.formats.run_robot import Event, RobotDecoder, Telemetry
+from nosework.link.wire.messages import PHASES, TABLE
+from nosework.link.wire.schema import Table
 from nosework.runlog.layout import FRAME
 from nosework.runlog.reader import Batch, LogReader, is_run_log
 
-__all__ = ["PHASES", "Run", "RunReader", "Track", "attachments", "is_run_log", "read_run"]
+__all__ = ["PHASES", "Run", "RunReader", "Telemetry", "attachments", "is_run_log", "read_run"]
 
 _PLAN, _TABLE = "plan.npz", "messages.json"
 _SENSOR_EVENTS = {"anchor", "anemometer", "pose_line"}  # already in the samples and paths
@@ -33,7 +33,7 @@ class Run:
     settings: dict[str, Any]
     plan: Plan | None
     samples: Samples
-    robots: dict[str, Track]
+    robots: dict[str, Telemetry]
     events: list[tuple[float, Event]]
     statuses: list[tuple[float, Event]]
     outcome: dict[str, Any]
@@ -124,7 +124,7 @@ class RunReader:
             return runs[0]
         return self._run(
             Samples.join([run.samples for run in runs], same_clock=True),
-            {name: Track.join([run.robots[name] for run in runs]) for name in self._robots},
+            {name: Telemetry.join([run.robots[name] for run in runs]) for name in self._robots},
             [event for run in runs for event in run.events],
             [status for run in runs for status in run.statuses],
         )
@@ -132,7 +132,7 @@ class RunReader:
     def _run(
         self,
         samples: Samples,
-        robots: dict[str, Track],
+        robots: dict[str, Telemetry],
         events: list[tuple[float, Event]],
         statuses: list[tuple[float, Event]],
     ) -> Run:

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from nosework.fusion.breaths import Breaths
-from nosework.fusion.clock import STAMP_PERIOD, BoardClock
-from nosework.fusion.gas import Curve, GasModel, Lag
-from nosework.fusion.pipeline import Fusion, GasChannel, WindChannel
-from nosework.fusion.poses import Mount, Poses, turn
-from nosework.model.frames import NOSE, frame_id
-from nosework.model.messages import PHASES
-from nosework.model.samples import Samples
-from nosework.model.schema import Table
+from nosework.core.gas_model import Curve, GasModel, Lag
+from nosework.core.poses import Mount, Poses, turn
+from nosework.core.samples import Samples
+from nosework.formats.fusion.breaths import Breaths
+from nosework.formats.fusion.clock import STAMP_PERIOD, BoardClock
+from nosework.formats.fusion.pipeline import Fusion, GasChannel, WindChannel
+from nosework.link.wire.frames import NOSE, frame_id
+from nosework.link.wire.messages import PHASES
+from nosework.link.wire.schema import Table
 from nosework.program.compiler import ACTION_NAMES
 from nosework.runlog.reader import Batch
 
@@ -28,7 +28,7 @@ Columns = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Track:
+class Telemetry:
     """A robot's path, its six sensors' raw counts with the breath's phase, and its actions."""
 
     poses: Poses
@@ -38,7 +38,7 @@ class Track:
     actions: list[tuple[float, str]]
 
     @classmethod
-    def join(cls, parts: Sequence["Track"]) -> "Track":
+    def join(cls, parts: Sequence["Telemetry"]) -> "Telemetry":
         return cls(
             Poses.join([part.poses for part in parts]),
             np.concatenate([np.empty(0), *(part.t for part in parts)]),
@@ -84,7 +84,7 @@ class RobotDecoder:
         self._boot, self._anchor = _Held([np.nan]), _Held([np.nan] * 4)
         self._left, self._phase = _Held([np.nan] * 3), _Held([0])
 
-    def decode(self, batch: Batch, *, final: bool) -> tuple[Samples, Track]:
+    def decode(self, batch: Batch, *, final: bool) -> tuple[Samples, Telemetry]:
         events: dict[str, list[Event]] = defaultdict(list)
         for event in batch.events:
             if event.get("robot") == self._robot["name"]:
@@ -103,7 +103,9 @@ class RobotDecoder:
         phase = self._phase.at(right["order"], scent["order"], scent["phase"])[:, 0].astype(int)
         decided = zip(heard["decision"]["t"].tolist(), heard["decision"]["action"], strict=True)
         actions = [(t, ACTION_NAMES.get(int(action), "?")) for t, action in decided]
-        track = Track(poses, right["t"], np.hstack([left_counts, _counts(right)]), phase, actions)
+        track = Telemetry(
+            poses, right["t"], np.hstack([left_counts, _counts(right)]), phase, actions
+        )
         return self._fusion.take(final=final), track
 
     def _timed_messages(self, frames: np.ndarray) -> dict[str, Columns]:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
+from nosework.core.gas_model import GasModel
+from nosework.core.poses import Mount, Poses
+from nosework.core.samples import Samples
 from nosework.formats import units
+from nosework.formats.fusion.pipeline import GasChannel, WindChannel, fuse
 from nosework.formats.options import ReadOptions
-from nosework.fusion.gas import GasModel
-from nosework.fusion.pipeline import GasChannel, WindChannel, fuse
-from nosework.fusion.poses import Mount, Poses
-from nosework.model.errors import NoseworkError
-from nosework.model.samples import Samples
 
 SAME_PLACE = 0.25  # metres
 

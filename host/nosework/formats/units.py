@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 
 def squash(text: str) -> str:

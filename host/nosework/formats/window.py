@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from nosework.model.errors import NoseworkError
-from nosework.model.samples import Samples
+from nosework.core.errors import NoseworkError
+from nosework.core.samples import Samples
 
 CALENDAR = 1e8  # seconds; a later time is a date, as no survey lasts three years
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlencode
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 EXAMPLES = (
     "can://socketcan/can0, can://slcan//dev/ttyACM0, serial:///dev/ttyUSB0?baud=57600, "

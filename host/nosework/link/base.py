@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from nosework.model.frames import Frame
+from nosework.link.wire.frames import Frame
 
 
 @dataclass

@@ -7,13 +7,13 @@ from typing import Any
 
 import can
 
+from nosework.core.errors import NoseworkError
 from nosework.link.address import Address
 from nosework.link.base import Link, LinkStats
 from nosework.link.connection import STALE_S, Connection
 from nosework.link.port import explain_port, ports_here
 from nosework.link.slcan import BufferedSlcan
-from nosework.model.errors import NoseworkError
-from nosework.model.frames import Frame
+from nosework.link.wire.frames import Frame
 
 BITRATE = 500_000
 # A bus that never pauses must not hold the caller's loop.

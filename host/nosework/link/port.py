@@ -7,10 +7,10 @@ from typing import Self
 import serial
 from serial.tools.list_ports import comports
 
+from nosework.core.errors import NoseworkError
 from nosework.link.address import parse
 from nosework.link.base import LinkStats
 from nosework.link.connection import STALE_S, Connection
-from nosework.model.errors import NoseworkError
 
 RADIO_BAUD = 57_600
 _CHUNK = 4096

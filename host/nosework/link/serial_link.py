@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from nosework.link.address import Address
 from nosework.link.base import Link
 from nosework.link.port import RADIO_BAUD, Port, ports_here
-from nosework.model.frames import Frame, SerialDecoder, to_serial
+from nosework.link.wire.frames import Frame, SerialDecoder, to_serial
 
 
 class SerialLink(Link):

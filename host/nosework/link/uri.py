@@ -1,9 +1,9 @@
 """One URI picks the link."""
 
+from nosework.core.errors import NoseworkError
 from nosework.link.address import parse
 from nosework.link.base import Link
 from nosework.link.serial_link import SerialLink
-from nosework.model.errors import NoseworkError
 
 __all__ = ["open_link", "parse"]
 

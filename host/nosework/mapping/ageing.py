@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from nosework.jit import kernel
+from nosework.core.jit import kernel
 
 # The trapezium rule in log s, with s doubling so that each exponential is the last one squared.
 # Weights are within 0.1% until they have fallen ten-thousandfold: eight days at the default rate.

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from nosework.jit import kernel
-from nosework.model.errors import NoseworkError
-from nosework.model.plan import DEFAULT_CELL, Plan, check_cell
-from nosework.model.samples import Samples
+from nosework.core.errors import NoseworkError
+from nosework.core.jit import kernel
+from nosework.core.plan import DEFAULT_CELL, Plan, check_cell
+from nosework.core.samples import Samples
 
 MOST_FREE_CELLS = 500_000
 MOST_CELLS = 20_000_000  # walls and unknown space too, as every grid of a map covers them

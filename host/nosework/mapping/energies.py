@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nosework.core.plan import Plan
 from nosework.mapping.ledger import Evidence
 from nosework.mapping.parameters import Parameters
-from nosework.model.plan import Plan
-from nosework.solver.stencil import Stencil
+from nosework.mapping.solver.stencil import Stencil
 
 GAS, WIND_X, WIND_Y = range(3)
 TABLE_CELL = 0.1  # the cell for which the parameters are stated

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
 from nosework.mapping.energies import Transport
 from nosework.mapping.methods import Progress
-from nosework.model.errors import NoseworkError
-from nosework.solver.cholesky import Cholesky
-from nosework.solver.stencil import StencilMatrix
+from nosework.mapping.solver.cholesky import Cholesky
+from nosework.mapping.solver.stencil import StencilMatrix
 
 TOLERANCE = 1e-3  # the largest change in any unknown: gas peaking at 1, wind in m/s
 STEPS_A_FACTOR = 12

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from nosework.core.plan import Plan
 from nosework.mapping import energies
 from nosework.mapping.energies import GAS, WIND_X, WIND_Y, Lattice, Transport
 from nosework.mapping.gauss_newton import Energy, minimise
 from nosework.mapping.ledger import Evidence
 from nosework.mapping.methods import Progress
 from nosework.mapping.parameters import Parameters
-from nosework.model.plan import Plan
-from nosework.solver.cholesky import Cholesky
-from nosework.solver.stencil import StencilMatrix
+from nosework.mapping.solver.cholesky import Cholesky
+from nosework.mapping.solver.stencil import StencilMatrix
 
 MOST_WARM_UPDATES = 9
 CELLS_A_WARM_UPDATE = 1000  # small maps can afford a fresh start every time

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from nosework.jit import kernel
+from nosework.core.jit import kernel
+from nosework.core.plan import Plan
 from nosework.mapping.energies import GAS, WIND_X
 from nosework.mapping.ledger import Evidence
 from nosework.mapping.methods import Progress
 from nosework.mapping.parameters import Parameters
-from nosework.model.plan import Plan
-from nosework.solver.stencil import Stencil
+from nosework.mapping.solver.stencil import Stencil
 
 CUTOFF = 4.0  # standard deviations
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
+from nosework.core.grid import rotate
+from nosework.core.samples import Samples, common_unit
 from nosework.mapping import ageing
 from nosework.mapping.area import Area, describe_extent
 from nosework.mapping.parameters import Parameters
-from nosework.model.errors import NoseworkError
-from nosework.model.grid import rotate
-from nosework.model.samples import Samples, common_unit
 
 KEY_BITS = 21  # of a place's key, for each of its clock, row and column
 

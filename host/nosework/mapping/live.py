@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
+from nosework.core.gas_map import GasMap
+from nosework.core.grid import rotate
+from nosework.core.plan import Plan
+from nosework.core.samples import Samples, common_unit
 from nosework.mapping.area import Area, open_box
 from nosework.mapping.ledger import Ledger
 from nosework.mapping.methods import DEFAULT_METHOD, Progress, estimator_for
 from nosework.mapping.parameters import Parameters
-from nosework.model.errors import NoseworkError
-from nosework.model.gas_map import GasMap
-from nosework.model.grid import rotate
-from nosework.model.plan import Plan
-from nosework.model.samples import Samples, common_unit
-from nosework.solver.schedule import single_threaded_blas
+from nosework.mapping.solver.schedule import single_threaded_blas
 
 
 class LiveMap:

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Protocol
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 if TYPE_CHECKING:
     import numpy as np
 
+    from nosework.core.plan import Plan
     from nosework.mapping.ledger import Evidence
     from nosework.mapping.parameters import Parameters
-    from nosework.model.plan import Plan
 
 METHODS = {
     "gw-gmrf": "nosework.mapping.gmrf:GasWindGmrf",

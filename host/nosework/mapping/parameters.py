@@ -8,8 +8,8 @@ from pathlib import Path
 
 import yaml
 
-from nosework.model.errors import NoseworkError
-from nosework.model.files import replacing
+from nosework.core.errors import NoseworkError
+from nosework.core.files import replacing
 
 FORMAT_VERSION = 1
 SMALLEST, LARGEST = 1e-6, 1e6

@@ -5,10 +5,10 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from nosework.model.errors import NoseworkError
-from nosework.model.gas_map import GasMap
-from nosework.model.grid import Grid
-from nosework.model.samples import Samples
+from nosework.core.errors import NoseworkError
+from nosework.core.gas_map import GasMap
+from nosework.core.grid import Grid
+from nosework.core.samples import Samples
 
 
 def read_truth(path: Path) -> Samples:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
+from nosework.core.errors import NoseworkError
+from nosework.core.plan import Plan
+from nosework.core.samples import Samples
 from nosework.mapping.area import open_box
 from nosework.mapping.live import estimate
 from nosework.mapping.methods import DEFAULT_METHOD, Progress, estimator_for
 from nosework.mapping.parameters import LARGEST, SMALLEST, Parameters
 from nosework.mapping.truth import squared_errors
-from nosework.model.errors import NoseworkError
-from nosework.model.plan import Plan
-from nosework.model.samples import Samples
 
 FOLDS, STRETCHES = 4, 24
 FEWEST_PLACES = 2 * FOLDS

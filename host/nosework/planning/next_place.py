@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from nosework.model.errors import NoseworkError
-from nosework.model.gas_map import GasMap
-from nosework.planning.routes import Planner, Point
+from nosework.core.errors import NoseworkError
+from nosework.core.gas_map import GasMap
+from nosework.core.poses import Point
+from nosework.planning.routes import Planner
 
 LOCATED_METRES, LOCATED_CHANCE = 0.5, 0.85
 LEAST_INFORMATION = 0.02  # nats

@@ -6,15 +6,14 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse import csgraph
 
-from nosework.model.plan import Plan
+from nosework.core.plan import Plan
+from nosework.core.poses import Point
 
 ROBOT_RADIUS = 0.2
 # Nearer to a wall than this, travel costs more, so that routes leave room for error in the pose.
 COMFORT_METRES = 0.4
 # A start or goal that is too near a wall moves this far at most.
 SNAP_METRES = 0.6
-
-Point = tuple[float, float]
 
 
 class Planner:

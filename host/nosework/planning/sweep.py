@@ -5,7 +5,8 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from nosework.planning.routes import COMFORT_METRES, Planner, Point
+from nosework.core.poses import Point
+from nosework.planning.routes import COMFORT_METRES, Planner
 
 DEFAULT_SPACING = 1.0
 

@@ -4,7 +4,7 @@ import struct
 from functools import lru_cache
 from operator import itemgetter
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 from nosework.program.primitives import ACTIONS, OPCODES, TESTS
 from nosework.program.settings import SETTINGS, Setting
 from nosework.program.tree import Program, Tree

@@ -4,7 +4,7 @@ import codecs
 from os import PathLike
 from pathlib import Path
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 from nosework.program.notation import MAX_CHARACTERS, parse_program
 from nosework.program.primitives import ACTIONS
 from nosework.program.tree import Program

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, NoReturn
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 from nosework.program.primitives import ANY_SEQUENCE, BRANCHES, NAMES
 from nosework.program.settings import SETTINGS, check_setting
 from nosework.program.tree import FORMAT_VERSION, Program, Tree

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 from nosework_protocol import bytecode, slots
 from nosework_protocol.signals import FULL_SCALE
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Self
 
-from nosework.model.calibration import Calibration
+from nosework.link.wire.calibration import Calibration
 from nosework.rigs.body import Body
 from nosework.rigs.cable import Cable
 from nosework.rigs.faults import Faults

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Callable
 from dataclasses import replace
 
-from nosework.model.frames import Frame
+from nosework.link.wire.frames import Frame
 from nosework.rigs.interpreter import Boot, Interpreter
 from nosework.rigs.onboard import wires
 

@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import cycle
 from operator import xor
 
-from nosework.model.calibration import Calibration
+from nosework.link.wire.calibration import Calibration
 from nosework.rigs.faults import Faults
 from nosework.rigs.onboard import wires
 from nosework.world.simulation import Simulation

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterable
 
 from nosework.link.base import Link
-from nosework.model.frames import Frame, SerialDecoder, to_serial
+from nosework.link.wire.frames import Frame, SerialDecoder, to_serial
 
 _LONGEST_DELAY_TICKS = 8
 

@@ -11,14 +11,14 @@ from typing import Any
 
 from nosework.rigs.interpreter import Boot, MicroPython
 from nosework.rigs.onboard import wires
-from nosework.rigs.terminal import Terminal
+from nosework.rigs.pseudo_terminal import PseudoTerminal
 
 _RAW_BANNER, _FRIENDLY_BANNER = b"raw REPL; CTRL-B to exit", b"MicroPython v"
 _CTRL_A = b"\x01"
 _POLL_S = 0.05
 
 
-class Console:
+class SimulatedUsb:
     """The USB port, which outlasts resets. Pass `launch` to a rig as its interpreter.
 
     The interpreter gets pipes, and not the terminal itself: on a terminal its REPL would change
@@ -26,7 +26,7 @@ class Console:
     """
 
     def __init__(self, folder: Path) -> None:
-        self._terminal = Terminal(folder)
+        self._terminal = PseudoTerminal(folder)
         self.port = self._terminal.port
         self.stdin, self._to_board = os.pipe()
         self._from_board, self.stdout = os.pipe()
@@ -76,7 +76,7 @@ class _Attached(MicroPython):
 
     def __init__(
         self,
-        console: Console,
+        console: SimulatedUsb,
         boot: Boot,
         inputs: "array[int]",
         outputs: "array[int]",

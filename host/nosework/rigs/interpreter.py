@@ -12,8 +12,8 @@ from pathlib import Path
 from select import select
 from typing import Any, Protocol
 
-from nosework.model.board_file import BOARD_PACKAGES, Pins, package_folder
-from nosework.model.errors import NoseworkError
+from nosework.board.board_file import BOARD_PACKAGES, Pins, package_folder
+from nosework.core.errors import NoseworkError
 from nosework.rigs.onboard import machine, wires
 from nosework.rigs.onboard.circuit import BoardFile, Circuit
 from nosework.rigs.onboard.flash import BLOCK_BYTES, BLOCKS

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from nosework.bridge import Bridge, Command
+from nosework.core.errors import NoseworkError
 from nosework.link.base import Link
-from nosework.model.errors import NoseworkError
-from nosework.model.frames import Frame
-from nosework.model.messages import FITTINGS, TABLE
+from nosework.link.wire.frames import Frame
+from nosework.link.wire.messages import FITTINGS, TABLE
 from nosework.rigs.base import TICK, Rig
 from nosework.rigs.body import Body, Chassis
 from nosework.rigs.cable import Cable

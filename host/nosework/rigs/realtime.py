@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 
 from nosework.link.base import Link
-from nosework.model.frames import Frame
+from nosework.link.wire.frames import Frame
 from nosework.rigs.base import TICK
 from nosework.rigs.simulated import SimulatedRig
 

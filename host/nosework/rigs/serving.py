@@ -9,14 +9,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from nosework.model.errors import NoseworkError
-from nosework.model.frames import Frame, SerialDecoder, to_serial
+from nosework.core.errors import NoseworkError
+from nosework.link.wire.frames import Frame, SerialDecoder, to_serial
 from nosework.rigs.base import TICK
-from nosework.rigs.console import Console
+from nosework.rigs.console import SimulatedUsb
 from nosework.rigs.interpreter import INTERPRETERS, require_micropython
+from nosework.rigs.pseudo_terminal import PseudoTerminal
 from nosework.rigs.realtime import RealTimeLink
 from nosework.rigs.simulated import SimulatedRig
-from nosework.rigs.terminal import Terminal
 from nosework.world.simulation import Simulation
 
 # Each link that can be served, and the rig's transport behind it.
@@ -77,7 +77,9 @@ class Slcan:
 
 
 class Server:
-    def __init__(self, rig: SimulatedRig, terminal: Terminal, link: str, usb: Path | None) -> None:
+    def __init__(
+        self, rig: SimulatedRig, terminal: PseudoTerminal, link: str, usb: Path | None
+    ) -> None:
         self.rig, self.usb = rig, usb
         self.uri = f"{'can://slcan/' if link == 'slcan' else 'serial://'}{terminal.port}"
         self._terminal, self._link = terminal, RealTimeLink(rig)
@@ -118,12 +120,12 @@ def serve(
         raise NoseworkError("A blank robot has one board. Use the link serial or slcan.")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="nosework-")))
-        terminal = Terminal(folder, link)
+        terminal = PseudoTerminal(folder, link)
         stack.callback(terminal.close)
         console = None
         if blank:
             require_micropython()
-            console = Console(folder)
+            console = SimulatedUsb(folder)
             stack.callback(console.close)
         rig = SimulatedRig(
             world,

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from nosework.model.board_file import Pins, firmware_hash, read_board
-from nosework.model.errors import NoseworkError
-from nosework.model.frames import Frame
-from nosework.model.messages import RECORDS
-from nosework.model.settings import SETTINGS
+from nosework.board.board_file import Pins, firmware_hash, read_board
+from nosework.core.errors import NoseworkError
+from nosework.link.wire.frames import Frame
+from nosework.link.wire.messages import RECORDS
+from nosework.link.wire.settings import SETTINGS
 from nosework.rigs.base import TICK, Rig
 from nosework.rigs.board import Board, Launcher
 from nosework.rigs.body import Body, Chassis

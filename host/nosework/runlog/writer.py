@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 from nosework.runlog import layout
 from nosework.runlog.container import Container, Message
 

@@ -6,10 +6,9 @@ from os import PathLike
 from typing import Any
 
 from nosework.bridge import Bridge, Command
-from nosework.fusion.poses import Pose
-from nosework.missions.robot import Robot
-from nosework.model.faults import faults_in
-from nosework.model.frames import Frame
+from nosework.core.poses import Pose
+from nosework.link.wire.faults import faults_in
+from nosework.link.wire.frames import Frame
 from nosework.program.compiler import compile_program
 from nosework.program.library import load_program
 from nosework.program.notation import parse_program
@@ -17,6 +16,7 @@ from nosework.program.primitives import ACTIONS
 from nosework.rigs.base import TICK, Rig
 from nosework.rigs.board import Board
 from nosework.rigs.simulated import SimulatedRig
+from nosework.run.missions.robot import Robot
 
 # A real board's outputs reach the test over a link, and through two systems' schedulers.
 _REAL_SLACK_S = 0.3

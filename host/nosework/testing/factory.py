@@ -6,8 +6,8 @@ from typing import Any
 
 import pytest
 
+from nosework.board.board_file import read_board
 from nosework.link.base import Link
-from nosework.model.board_file import read_board
 from nosework.rigs.base import Rig
 from nosework.rigs.real import RealRig
 from nosework.rigs.simulated import SimulatedRig

@@ -86,7 +86,7 @@ def _keep_evidence(item: pytest.Item, bench: Bench, error: str) -> None:
 @pytest.fixture(scope="session")
 def micropython(pytestconfig: pytest.Config) -> str:
     """The path of MicroPython's unix port. Its absence is a skip, but in CI a failure."""
-    from nosework.model.errors import NoseworkError
+    from nosework.core.errors import NoseworkError
     from nosework.rigs.interpreter import require_micropython
 
     try:
@@ -106,10 +106,10 @@ def board_link(pytestconfig: pytest.Config) -> Iterator[Link | None]:
         yield None
         return
 
-    from nosework.flashing.flash import flash
+    from nosework.board.board_file import firmware_hash
+    from nosework.board.flashing.flash import flash
+    from nosework.core.errors import NoseworkError
     from nosework.link.uri import open_link
-    from nosework.model.board_file import firmware_hash
-    from nosework.model.errors import NoseworkError
     from nosework.rigs.real import check_board
 
     with ExitStack() as stack:

@@ -10,9 +10,9 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from nosework.jit import kernel
-from nosework.model.errors import NoseworkError
-from nosework.model.plan import Plan
+from nosework.core.errors import NoseworkError
+from nosework.core.jit import kernel
+from nosework.core.plan import Plan
 from nosework.world.description import Inlet, Outlet
 
 _EAST = np.array([0, 1, 0, -1, 0, 1, -1, -1, 1])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nosework.model.plan import Plan
+from nosework.core.plan import Plan
 from nosework_protocol import bytecode
 
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from nosework.jit import kernel_over
-from nosework.model.plan import Plan
+from nosework.core.jit import kernel_over
+from nosework.core.plan import Plan
 from nosework.world import chance, physics, puffs
 from nosework.world.airflow import vented
 from nosework.world.description import Filaments

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from nosework.model.errors import NoseworkError
-from nosework.model.plan import Plan
+from nosework.core.errors import NoseworkError
+from nosework.core.plan import Plan
 from nosework.world.description import Diffusion, Filaments, Inlet, Leak, Nose, World
 from nosework.world.recording import read_recording
 from nosework_protocol import bytecode

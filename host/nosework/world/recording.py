@@ -5,8 +5,8 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from nosework.model.errors import NoseworkError
-from nosework.model.plan import Plan
+from nosework.core.errors import NoseworkError
+from nosework.core.plan import Plan
 from nosework.world.description import Leak, Recording
 
 _NEEDED = ("free", "cell", "gas")

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from nosework.model.errors import NoseworkError
-from nosework.model.grid import rotate
+from nosework.core.errors import NoseworkError
+from nosework.core.grid import rotate
 from nosework.world import filaments
 from nosework.world.airflow import eddies, mean_wind
 from nosework.world.description import Diffusion, Filaments, Recording, World

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nosework.jit import kernel_over
+from nosework.core.jit import kernel_over
 from nosework.world import chance, physics
 from nosework.world.description import World
 from nosework.world.scenes import scenes_of

@@ -10,9 +10,9 @@ import numpy as np
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from nosework.model.calibration import Calibration
-from nosework.model.errors import NoseworkError
-from nosework.model.plan import DEFAULT_CELL, Plan
+from nosework.core.errors import NoseworkError
+from nosework.core.plan import DEFAULT_CELL, Plan
+from nosework.link.wire.calibration import Calibration
 from nosework.world.description import Filaments, Inlet, Leak, Nose, Outlet, Recording, World
 from nosework.world.recording import read_recording
 from nosework_protocol import bytecode

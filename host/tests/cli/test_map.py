@@ -10,7 +10,7 @@ import yaml
 from PIL import Image
 
 import nosework
-from nosework.model.gas_map import GasMap
+from nosework.core.gas_map import GasMap
 
 
 @pytest.fixture(autouse=True)

@@ -11,10 +11,10 @@ from scipy.stats import binomtest
 from nosework.evolution import episode, statistics
 from nosework.evolution.entrants import compare
 from nosework.evolution.trials import Trials
-from nosework.field.options import RunOptions
-from nosework.field.simulated import run_simulated
 from nosework.program.library import load_program
 from nosework.rigs.simulated import SimulatedRig
+from nosework.run.options import RunOptions
+from nosework.run.simulated import run_simulated
 from nosework.world.library import load_world
 from nosework.world.simulation import Simulation
 

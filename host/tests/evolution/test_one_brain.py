@@ -11,18 +11,18 @@ import pytest
 from numba import njit
 
 import nosework_protocol
+from nosework.core.jit import kernel_over
 from nosework.evolution import episode
 from nosework.evolution.breeding import Breeder
 from nosework.evolution.recipe import Recipe
 from nosework.evolution.trials import Trials, calibrated_brain
-from nosework.field.options import RunOptions
-from nosework.field.simulated import run_simulated
 from nosework.formats.run_log import read_run
-from nosework.jit import kernel_over
 from nosework.program.compiler import ACTION_NAMES, compile_program
 from nosework.program.library import load_program
 from nosework.program.primitives import BRANCHES
 from nosework.rigs.simulated import SimulatedRig
+from nosework.run.options import RunOptions
+from nosework.run.simulated import run_simulated
 from nosework.world.description import Nose
 from nosework.world.library import load_world
 from nosework.world.simulation import Simulation

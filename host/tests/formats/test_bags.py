@@ -12,11 +12,11 @@ import pytest
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from nosework.core.errors import NoseworkError
+from nosework.core.plan import Plan
 from nosework.formats.bags.transforms import Batch, transforms
 from nosework.formats.inputs import Survey, read_survey
 from nosework.formats.options import ReadOptions
-from nosework.model.errors import NoseworkError
-from nosework.model.plan import Plan
 
 EPOCH = 1_740_000_000
 WIND = (0.3, -0.4)

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from nosework.core.errors import NoseworkError
 from nosework.formats.inputs import read_poses, read_survey
 from nosework.formats.options import ReadOptions
-from nosework.model.errors import NoseworkError
 
 EPOCH = 1_740_000_000
 POSE_T, GAS_T, WIND_T = np.arange(0, 20.1, 0.5), np.arange(0.1, 20, 0.1), np.arange(0.3, 20, 2)

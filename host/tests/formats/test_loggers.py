@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from nosework.model.errors import NoseworkError
-from nosework.model.samples import Samples
+from nosework.core.errors import NoseworkError
+from nosework.core.samples import Samples
 
 EPOCH = 1_740_000_000
 T = np.arange(200) / 10

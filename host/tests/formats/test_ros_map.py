@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from nosework.core.errors import NoseworkError
 from nosework.formats import limits
 from nosework.formats.ros_map import read_plan, write_map
-from nosework.model.errors import NoseworkError
 
 NAN = np.nan
 GOOD = "image: plan.png\nresolution: 0.5\norigin: [1, 2, 0.3]\n"

@@ -12,9 +12,9 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nosework.core.errors import NoseworkError
+from nosework.core.samples import Samples
 from nosework.formats import limits
-from nosework.model.errors import NoseworkError
-from nosework.model.samples import Samples
 
 NAMES = ["t", "x", "y", "gas", "wind_u", "wind_v"]
 ROWS = np.array(

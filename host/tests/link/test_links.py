@@ -12,11 +12,11 @@ import serial
 from can.interfaces.virtual import VirtualBus
 from serial import rfc2217
 
+from nosework.core.errors import NoseworkError
 from nosework.link import connection
 from nosework.link.port import explain_port, open_port
 from nosework.link.uri import open_link
-from nosework.model.errors import NoseworkError
-from nosework.model.frames import Frame, SerialDecoder, to_serial
+from nosework.link.wire.frames import Frame, SerialDecoder, to_serial
 
 FRAMES = [Frame(number % 0x800, number.to_bytes(8)[number % 9 :]) for number in range(600)]
 

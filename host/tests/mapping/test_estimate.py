@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nosework import GasMap, LiveMap, NoseworkError, Plan, Samples, estimate
+from nosework.core.samples import COLUMNS
 from nosework.mapping import gauss_newton
 from nosework.mapping.methods import METHODS
-from nosework.model.samples import COLUMNS
 
 GW = "gw-gmrf"
 

@@ -8,9 +8,9 @@ import pytest
 from scipy.special import k0e
 
 from nosework import LiveMap, NoseworkError, Plan, Samples, estimate
+from nosework.core.samples import COLUMNS
 from nosework.mapping.plume.floor import Floor
 from nosework.mapping.plume.transport import Air, Carrier
-from nosework.model.samples import COLUMNS
 from nosework.planning.next_place import is_located, next_place
 from nosework.planning.routes import Planner
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from nosework.model.plan import Plan
+from nosework.core.plan import Plan
 from nosework.planning.follower import Follower
 from nosework.planning.routes import Planner
 from nosework.planning.sweep import Sweep

@@ -1,6 +1,6 @@
 import pytest
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 from nosework.program.compiler import compile_program, needs
 from nosework.program.library import built_in_names, load_program
 from nosework.program.notation import parse_program

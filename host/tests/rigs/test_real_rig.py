@@ -7,10 +7,10 @@ from contextlib import ExitStack
 
 import pytest
 
+from nosework.board.board_file import firmware_hash
 from nosework.bridge import Bridge
+from nosework.core.errors import NoseworkError
 from nosework.link.uri import open_link
-from nosework.model.board_file import firmware_hash
-from nosework.model.errors import NoseworkError
 from nosework.rigs import real
 from nosework.rigs.real import RealRig, check_board
 from nosework.rigs.serving import serve

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from mcap.reader import NonSeekingReader, SeekingReader
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 from nosework.runlog import layout, writer
 from nosework.runlog.reader import LogReader, is_run_log
 from nosework.runlog.writer import LogWriter, Topic

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nosework.model.plan import Plan
+from nosework.core.plan import Plan
 from nosework.world import chance
 from nosework.world.description import Filaments, Inlet, Leak, Outlet, World
 from nosework.world.library import load_world

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from nosework.model.calibration import Calibration
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
+from nosework.link.wire.calibration import Calibration
 from nosework.world.library import load_world
 from nosework.world.simulation import Simulation
 from nosework_protocol import bytecode

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from nosework.cli.robot import LinkArgument, RobotOption, talking_to
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 
 class Stage(StrEnum):
@@ -35,17 +35,17 @@ def command(
 
     Example: nosework calibrate serial:///dev/ttyACM0 --out rover.json
     """
-    from nosework.calibration.source import calibrate_source
-    from nosework.calibration.stages import STAGES, calibrate
-    from nosework.calibration.status import as_text, describe_calibration
-    from nosework.calibration.terminal import Terminal
+    from nosework.board.calibration.prompter import Prompter
+    from nosework.board.calibration.source import calibrate_source
+    from nosework.board.calibration.stages import STAGES, calibrate
+    from nosework.board.status import as_text, describe_calibration
 
     if zero + source + bool(only) > 1:
         raise NoseworkError("--zero, --source and --only each choose a stage. Give one of them.")
     stages = ["zero"] if zero else [stage for stage in STAGES if not only or stage in only]
     with talking_to(link, robot) as conversation:
         if source:
-            calibrate_source(conversation, Terminal())
+            calibrate_source(conversation, Prompter())
             return
-        calibration = calibrate(conversation, Terminal(), out, stages, without or ())
+        calibration = calibrate(conversation, Prompter(), out, stages, without or ())
     print(as_text(describe_calibration(calibration)))

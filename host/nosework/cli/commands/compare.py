@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 
 def command(
@@ -82,7 +82,7 @@ def command(
     if csv:
         tables.write_episodes(csv, found)
     if plot:
-        from nosework.evolution.drawings import draw_paths
+        from nosework.view.evolution import draw_paths
         from nosework.world.simulation import Simulation
 
         if world is None:

@@ -28,7 +28,7 @@ def command(
     """
     from dataclasses import replace
 
-    from nosework.model.files import replacing
+    from nosework.core.files import replacing
     from nosework.program import simplifier
     from nosework.program.compiler import compile_program, listing, needs
     from nosework.program.library import load_program
@@ -53,6 +53,6 @@ def command(
         with replacing(out) as scratch:
             scratch.write_bytes(image)
     if draw:
-        from nosework.evolution.drawings import draw_tree
+        from nosework.view.evolution import draw_tree
 
         draw_tree(draw, program.tree)

@@ -17,8 +17,8 @@ def command(
     """
     from itertools import count
 
-    from nosework.field.demo import run_demo
-    from nosework.field.results import describe
+    from nosework.run.demo import run_demo
+    from nosework.run.results import describe
 
     names = (Path(f"demo-{number}" if number > 1 else "demo") for number in count(1))
     folder = out or next(name for name in names if not name.exists())

@@ -136,8 +136,8 @@ def _score(result: "Result") -> str:
 def _write(out: Path, results: "list[Result]", made_by: str) -> None:
     import numpy as np
 
-    from nosework.evolution.drawings import draw_fitness, draw_tree
-    from nosework.model.files import replacing
+    from nosework.core.files import replacing
+    from nosework.view.evolution import draw_fitness, draw_tree
 
     best = results[0]
     with replacing(out) as scratch:

@@ -18,7 +18,7 @@ def command(
 
     Example: nosework export runs/kitchen --out kitchen.csv
     """
-    from nosework.field.export import CANDUMP, TABLES, export
+    from nosework.formats.run_export import CANDUMP, TABLES, export
 
     out = out or (log if log.is_dir() else log.parent) / "export"
     targets = {name: out / f"{name}.csv" for name in TABLES} | {CANDUMP: out / "frames.log"}

@@ -20,6 +20,6 @@ def command(
 
     Example: nosework flash /dev/ttyACM0 --board my_robot.py
     """
-    from nosework.flashing.flash import flash
+    from nosework.board.flashing.flash import flash
 
     flash(port, board, robot, print)

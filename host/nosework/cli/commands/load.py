@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from nosework.cli.robot import LinkArgument, RobotOption, talking_to
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 
 def command(
@@ -28,9 +28,9 @@ def command(
 
     Example: nosework load serial:///dev/ttyACM0 --program gp1 --set inhale_steps=4
     """
-    from nosework.calibration.status import as_text, describe_tracking, tracking_rules
-    from nosework.model.calibration import Calibration
-    from nosework.model.settings import parse_settings
+    from nosework.board.status import as_text, describe_tracking, tracking_rules
+    from nosework.link.wire.calibration import Calibration
+    from nosework.link.wire.settings import parse_settings
     from nosework.program.compiler import compile_program
     from nosework.program.library import load_program
 

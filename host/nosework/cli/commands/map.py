@@ -10,8 +10,8 @@ import typer
 from nosework.cli.survey_options import EstimatorOptions, SurveyOptions, with_groups
 
 if TYPE_CHECKING:
+    from nosework.core.gas_map import GasMap
     from nosework.formats.inputs import Survey
-    from nosework.model.gas_map import GasMap
 
 
 class Extra(StrEnum):
@@ -52,7 +52,7 @@ def command(
 
     def work(report: Callable[[str], None]) -> "tuple[Survey, GasMap]":
         from nosework.mapping.live import estimate
-        from nosework.picture.results import check_folder
+        from nosework.view.results import check_folder
 
         check_folder(out)
         report("reading")
@@ -79,14 +79,14 @@ def command(
 
 
 def _told(leak: dict[str, float]) -> str:
-    from nosework.picture.source import caption
+    from nosework.core.source import caption
 
     strength = f", {caption(leak['strength'])}" if "strength" in leak else ""
     return f"({leak['x']:.2f}, {leak['y']:.2f}){strength}"
 
 
 def _write(out: Path, survey: "Survey", gas_map: "GasMap", also: list[Extra]) -> dict[str, Any]:
-    from nosework.picture.results import write_results
+    from nosework.view.results import write_results
 
     of_run: dict[str, Any] = {"summary": {}}
     if len(survey.runs) == 1 and len(survey.runs[0].samples) == len(survey.samples):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 
 def command(
@@ -25,8 +25,8 @@ def command(
       nosework replay runs/monday/run.mcap --out monday.html
     """
     from nosework.cli.progress import with_progress
-    from nosework.viewer.recorded import serve_replay, story_of
-    from nosework.viewer.report import save_page
+    from nosework.view.page.recorded import serve_replay, story_of
+    from nosework.view.page.report import save_page
 
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise NoseworkError(f"{out} is no name for a page. Give --out a name that ends in .html.")

@@ -71,25 +71,25 @@ def command(
 
     Example: nosework run sim://room --mission survey --out runs/first
     """
-    from nosework.field import typed
-    from nosework.field.live import Console, run_live
-    from nosework.field.options import RunOptions
-    from nosework.fusion.gas import Curve, Lag
-    from nosework.model.plan import Plan
+    from nosework.core import places
+    from nosework.core.gas_model import Curve, Lag
+    from nosework.core.plan import Plan
     from nosework.program.library import load_program
+    from nosework.run.live import Attendance, run_live
+    from nosework.run.options import RunOptions
 
     given: dict[str, Any] = {
         "missions": tuple(name.strip().lower() for name in mission.split(",")),
         "plan": plan and Plan.read(plan),
         "robots": tuple(robot or ()),
-        "starts": tuple(typed.pose("--start", text) for text in start or ()),
+        "starts": tuple(places.pose("--start", text) for text in start or ()),
         "pose_sources": tuple(pose or ()),
-        "waypoints": waypoints and typed.waypoints(waypoints),
+        "waypoints": waypoints and places.waypoints(waypoints),
         "program": program and load_program(program),
-        "leaks": source and (typed.point("--source", source),),
-        "nostril": nostril and typed.point("--nostril", nostril),
+        "leaks": source and (places.point("--source", source),),
+        "nostril": nostril and places.point("--nostril", nostril),
         "anemometers": tuple(anemometer or ()),
-        "anemometer_mount": typed.mount("--anemometer-mount", anemometer_mount),
+        "anemometer_mount": places.mount("--anemometer-mount", anemometer_mount),
         "talker": talker,
         "lag": lag and Lag.parse(lag),
         "curve": curve and Curve.parse(curve),
@@ -98,12 +98,12 @@ def command(
     sizes = {"seconds": seconds, "spacing": spacing, "speed": speed, "radius": radius, "cell": cell}
     chosen = {name: value for name, value in given.items() if value}
     chosen |= {name: value for name, value in sizes.items() if value is not None}
-    console = Console((host, port) if page else None, wait)
-    troubles = run_live(links, RunOptions(**chosen), out, console)
+    attendance = Attendance((host, port) if page else None, wait)
+    troubles = run_live(links, RunOptions(**chosen), out, attendance)
     for trouble in troubles:
         print(trouble, file=sys.stderr)
 
-    from nosework.field.results import describe, write_run_results
+    from nosework.run.results import describe, write_run_results
 
     print(describe(out, write_run_results(out)))
     raise typer.Exit(1 if troubles else 0)

@@ -17,8 +17,8 @@ def command(
 
     Example: nosework status serial:///dev/ttyACM0
     """
-    from nosework.calibration.status import as_text, describe, gather
-    from nosework.model.board_file import firmware_hash
+    from nosework.board.board_file import firmware_hash
+    from nosework.board.status import as_text, describe, gather
 
     with talking_to(link, robot, simulated_too=True) as conversation:
         report = gather(conversation, firmware_hash())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nosework.cli.survey_options import EstimatorOptions, SurveyOptions, with_groups
-from nosework.model.errors import NoseworkError
+from nosework.core.errors import NoseworkError
 
 if TYPE_CHECKING:
     from nosework.mapping.tuning import Tuned

@@ -8,10 +8,10 @@ from typing import Any
 
 from rosbags.highlevel import AnyReader
 
+from nosework.core.errors import NoseworkError
 from nosework.formats import limits
 from nosework.formats.bags.olfaction import usual_types
 from nosework.formats.bags.transforms import Batch
-from nosework.model.errors import NoseworkError
 
 Listener = Callable[[float, Any], None]  # the time of recording, and the message
 BATCH = 4096  # messages

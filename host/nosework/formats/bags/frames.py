@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from nosework.core.poses import Poses
 from nosework.formats import clocks
 from nosework.formats.bags.transforms import Batch, Link, transforms
-from nosework.fusion.poses import Poses
 
 Mounts = dict[str, tuple[str, np.ndarray]]  # each frame's parent, and its row
 ROW = 9  # time of recording, stamp, position, quaternion
@@ -90,7 +90,7 @@ class Motion:
         return blend[:, :3], Rotation.from_quat(blend[:, 3:])
 
 
-class Tree:
+class TfTree:
     """Listens to /tf and /tf_static."""
 
     def __init__(self, *, stamped: bool) -> None:

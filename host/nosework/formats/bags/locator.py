@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nosework.core.poses import Poses
 from nosework.formats.bags.bag import Bag, frame_of, stamp_of
-from nosework.formats.bags.frames import ROW, Motion, Mounts, Tree
+from nosework.formats.bags.frames import ROW, Motion, Mounts, TfTree
 from nosework.formats.options import ReadOptions
-from nosework.fusion.poses import Poses
 
 TF = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 POSES = (
@@ -58,7 +58,7 @@ class Locator:
     def __init__(self, bag: Bag, options: ReadOptions, poses: Poses | None, frame: str) -> None:
         self._bag, self._given, self._frame = bag, poses, frame
         self._clock, stamped = options.clock, options.clock != "recorded"
-        self._tree = Tree(stamped=stamped)
+        self._tree = TfTree(stamped=stamped)
         self._named = options.poses is not None
         topics = [topic for topic in bag.of_type(POSES) if not _WISHES.search(topic)]
         if self._named:

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
 from nosework.formats import units
 from nosework.formats.bags import olfaction
 from nosework.formats.bags.bag import Bag, frame_of, stamp_of
-from nosework.model.errors import NoseworkError
 
 
 class Series:

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
+from nosework.core.plan import Plan
+from nosework.core.poses import Poses, turn
+from nosework.core.samples import Samples, common_unit
 from nosework.formats import codes, limits, units
 from nosework.formats.bags import olfaction
 from nosework.formats.bags.bag import Bag, frame_of, open_bag
 from nosework.formats.bags.frames import Mounts
 from nosework.formats.bags.locator import Located, Locator
 from nosework.formats.bags.series import Series
+from nosework.formats.fusion.pipeline import GasChannel, WindChannel
 from nosework.formats.options import CONVENTIONS, ReadOptions, WindConvention, parse_mount
 from nosework.formats.streams import Streams, to_samples
-from nosework.fusion.pipeline import GasChannel, WindChannel
-from nosework.fusion.poses import Poses, turn
-from nosework.model.errors import NoseworkError
-from nosework.model.plan import Plan
-from nosework.model.samples import Samples, common_unit
 
 # The percentages at which map_saver calls a cell free or occupied.
 FREE, OCCUPIED = 25, 65

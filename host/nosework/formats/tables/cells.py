@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from nosework.core.errors import NoseworkError
 from nosework.formats.tables.dates import COMPACT, DAY, parse_dates, parse_iso, unwrapped
 from nosework.formats.tables.names import Column
 from nosework.formats.tables.table import ENCODINGS, MISSING, is_garbled
-from nosework.model.errors import NoseworkError
 
 _CLOCK = r"\d{1,2}:\d\d"
 _NO_DAY = r"^(1899-12-3[01]|0 days) "

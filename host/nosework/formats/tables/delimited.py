@@ -8,9 +8,9 @@ from pathlib import Path
 
 import polars as pl
 
+from nosework.core.errors import NoseworkError
 from nosework.formats import limits
 from nosework.formats.tables.table import HEAD_ROWS, TRIMMED, Header, Table, find_header, no_header
-from nosework.model.errors import NoseworkError
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 HEAD_LETTERS, TAIL_LETTERS = 200_000, 20_000

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from nosework.core.errors import NoseworkError
 from nosework.formats import units
 from nosework.formats.options import ReadOptions
 from nosework.formats.tables.delimited import open_delimited
 from nosework.formats.tables.names import assign, is_named, option
 from nosework.formats.tables.table import ENCODINGS, is_garbled
-from nosework.model.errors import NoseworkError
 
 NAMEABLE = ("time", "x", "y", "yaw", "wind_u", "wind_v", "wind_speed", "wind_direction")
 READINGS = ("gas", "wind_u", "wind_v", "wind_speed", "wind_direction")

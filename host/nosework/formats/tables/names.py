@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from nosework.core.errors import NoseworkError
 from nosework.formats import units
 from nosework.formats.units import squash
-from nosework.model.errors import NoseworkError
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from typing import Literal
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
+from nosework.core.samples import common_unit
 from nosework.formats import clocks, codes, units
+from nosework.formats.fusion.pipeline import GasChannel, WindChannel
 from nosework.formats.options import CONVENTIONS, parse_mount
 from nosework.formats.streams import Places, Streams
 from nosework.formats.tables.cells import Cells
 from nosework.formats.tables.layout import QUATERNION, Layout
 from nosework.formats.tables.names import ROLES, Column
-from nosework.fusion.pipeline import GasChannel, WindChannel
-from nosework.model.errors import NoseworkError
-from nosework.model.samples import common_unit
 
 _EPOCH_WORDS = ("utc", "unix", "epoch", "posix")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
+from nosework.core.errors import NoseworkError
 from nosework.formats.tables import names
-from nosework.model.errors import NoseworkError
 
 TRIMMED = pl.all().str.strip_chars(' \t\xa0"')
 LONGEST_NAME = 200

@@ -9,9 +9,9 @@ from zipfile import BadZipFile, ZipFile
 import fastexcel
 import polars as pl
 
+from nosework.core.errors import NoseworkError
 from nosework.formats import limits
 from nosework.formats.tables.table import HEAD_ROWS, TRIMMED, Table, find_header, no_header
-from nosework.model.errors import NoseworkError
 
 _FILLED = re.compile(rb'c r="([A-Z]{1,3})(\d{1,7})"[^<>]*>(?<!/>)')  # a cell with content
 

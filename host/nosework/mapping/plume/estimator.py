@@ -4,6 +4,8 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from nosework.core.errors import NoseworkError
+from nosework.core.plan import Plan
 from nosework.mapping.energies import GAS, WIND_X
 from nosework.mapping.ledger import Evidence
 from nosework.mapping.methods import Progress
@@ -15,8 +17,6 @@ from nosework.mapping.plume.patches import Patches, pool
 from nosework.mapping.plume.sources import GUESSES, Sources, find_sources
 from nosework.mapping.plume.transport import Carrier
 from nosework.mapping.plume.wind import Wind, WindModel
-from nosework.model.errors import NoseworkError
-from nosework.model.plan import Plan
 
 MOST_WEIGHT = 3.0  # readings in one cell share their errors, so many count as this few
 PRIOR_WIND_WEIGHT = 0.01

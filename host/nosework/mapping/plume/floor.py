@@ -6,10 +6,10 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
+from nosework.core.plan import Plan
 from nosework.mapping import energies
 from nosework.mapping.energies import RIGHT, UP, Lattice
-from nosework.model.plan import Plan
-from nosework.solver.stencil import StencilMatrix
+from nosework.mapping.solver.stencil import StencilMatrix
 
 Values = TypeVar("Values", np.ndarray, sparse.sparray)
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nosework.mapping.plume.floor import ACROSS_BLOCK, CHEQUER, Floor
-from nosework.solver.cholesky import Cholesky
-from nosework.solver.stencil import StencilMatrix
+from nosework.mapping.solver.cholesky import Cholesky
+from nosework.mapping.solver.stencil import StencilMatrix
 
 STREAK_WIDTH, HAZE_WIDTH = 1.0, 3.0  # metres
 CALM = 0.2  # in wind slower than this, streaks turn round

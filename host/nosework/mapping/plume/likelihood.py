@@ -7,7 +7,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
-from nosework.jit import kernel
+from nosework.core.jit import kernel
 from nosework.mapping.plume.patches import Patches
 from nosework.mapping.plume.transport import Air, Carrier
 

@@ -11,7 +11,7 @@ from nosework.mapping.plume.likelihood import Candidates, Explanation, Likelihoo
 from nosework.mapping.plume.patches import Patches
 from nosework.mapping.plume.transport import Air
 from nosework.mapping.plume.wind import Wind
-from nosework.solver.schedule import in_threads
+from nosework.mapping.solver.schedule import in_threads
 
 GUESSES = 12  # in pairs, with opposite errors
 PLUMES_A_GUESS = 7

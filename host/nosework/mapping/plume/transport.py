@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosework.jit import kernel
+from nosework.core.jit import kernel
 from nosework.mapping.plume.floor import Floor
-from nosework.solver.lu import Elimination, Lu
+from nosework.mapping.solver.lu import Elimination, Lu
 
 WEST, EAST, SOUTH, NORTH, CENTRE = 3, 5, 1, 7, 4  # in a stencil of three by three
 SHARPEN = 0.8  # from linear interpolation upwind, 0, to quadratic, 1, which may ring

@@ -12,8 +12,8 @@ import numpy as np
 from nosework.mapping import energies
 from nosework.mapping.energies import WIND_X
 from nosework.mapping.plume.floor import ACROSS_BLOCK, Floor
-from nosework.solver.cholesky import Cholesky
-from nosework.solver.stencil import StencilMatrix
+from nosework.mapping.solver.cholesky import Cholesky
+from nosework.mapping.solver.stencil import StencilMatrix
 
 X, Y, PRESSURE = range(3)
 

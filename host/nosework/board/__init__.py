@@ -1,0 +1,1 @@
+"""Setting a board up: finding, flashing, calibrating and loading it, and saying how it is."""

@@ -1,1 +1,0 @@
-"""Setting a robot up at the bench: checking it, calibrating it, and saying how it is."""

@@ -1,0 +1,54 @@
+"""Places as people type them. Angles are in degrees here."""
+
+import math
+import re
+from pathlib import Path
+
+from nosework.core.errors import NoseworkError
+from nosework.core.poses import Mount, Point, Pose
+
+FURTHEST_METRES = 1e7  # far enough for UTM coordinates
+
+
+def point(option: str, text: str) -> Point:
+    x, y = _numbers(option, text, (2,), "X,Y in metres, such as 2.5,1")
+    return x, y
+
+
+def pose(option: str, text: str) -> Pose:
+    x, y, *heading = _numbers(option, text, (2, 3), "X,Y,DEGREES, such as 2.5,1,90")
+    return Pose(x, y, math.radians(sum(heading)))
+
+
+def mount(option: str, text: str) -> Mount:
+    *place, degrees = _numbers(option, text, (1, 3), "DEGREES or X,Y,DEGREES, such as 0.1,0,180")
+    x, y = place or (0.0, 0.0)
+    return Mount(x, y, math.radians(degrees))
+
+
+def waypoints(text: str) -> tuple[Point, ...]:
+    """Pairs such as `1,2 3,2`, or a file with a pair on each line and perhaps a heading x,y."""
+    if re.fullmatch(r"[-+\d.,;\s]+", text):
+        pairs = re.sub(r"\s*,\s*", ",", text).replace(";", " ").split()
+        return tuple(point("--waypoints", pair) for pair in pairs)
+    points = []
+    lines = Path(text).read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    for number, line in enumerate(lines, start=1):
+        content = line.partition("#")[0].replace('"', "").strip(" \t,;")
+        if content and not re.fullmatch(r"x[\s,;]+y", content, re.IGNORECASE):
+            decimal_commas = ";" in content or "\t" in content
+            pair = content.replace(",", ".") if decimal_commas else content
+            points.append(point(f"{text}, line {number}", pair))
+    if not points:
+        raise NoseworkError(f"{text}: no waypoints. Write one x,y on each line.")
+    return tuple(points)
+
+
+def _numbers(place: str, text: str, counts: tuple[int, ...], wanted: str) -> list[float]:
+    try:
+        numbers = [float(word) for word in re.split(r"[\s,;]+", text.strip())]
+    except ValueError:
+        numbers = []
+    if len(numbers) not in counts or not all(abs(n) < FURTHEST_METRES for n in numbers):
+        raise NoseworkError(f"{place}: cannot read {text[:60]!r}. Give {wanted}.")
+    return numbers

@@ -1,0 +1,118 @@
+"""Where a robot was, and where that put its sensors."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+# A robot that moved further than this between two poses has an unknown path between them.
+LONGEST_GAP_SECONDS = 2.0
+LONGEST_GAP_METRES = 1.0
+# A reading this close before the first pose or after the last takes that pose.
+MARGIN_SECONDS = 0.25
+# No ground robot is this fast: its pose was corrected.
+JUMP_SPEED = 5.0
+
+Point = tuple[float, float]
+
+
+class Pose(NamedTuple):
+    x: float = 0.0
+    y: float = 0.0
+    yaw: float = 0.0
+
+    def then(self, step: "Pose") -> "Pose":
+        """Where `step`, given in this pose's own frame, leads."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        x, y = self.x + cos * step.x - sin * step.y, self.y + sin * step.x + cos * step.y
+        return Pose(x, y, math.remainder(self.yaw + step.yaw, math.tau))
+
+    def inverse(self) -> "Pose":
+        return Pose(yaw=-self.yaw).then(Pose(-self.x, -self.y))
+
+
+Mount = Pose  # a sensor's pose in the robot's frame
+
+
+def turn(x: ArrayLike, y: ArrayLike, yaw: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Turn each vector counter-clockwise by its own angle."""
+    cos, sin = np.cos(yaw), np.sin(yaw)
+    return cos * x - sin * y, sin * x + cos * y
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A sensor's pose and velocity at some times; NaN where no pose is near enough."""
+
+    x: np.ndarray
+    y: np.ndarray
+    yaw: np.ndarray
+    velocity_x: np.ndarray
+    velocity_y: np.ndarray
+
+
+class Poses:
+    """A path, in order of time. Rows without a time or a position are left out.
+
+    Yaw may be NaN. `leg` numbers the stretches between corrections, across which nothing is
+    interpolated.
+    """
+
+    def __init__(
+        self, t: ArrayLike, x: ArrayLike, y: ArrayLike, yaw: ArrayLike = np.nan, leg: ArrayLike = 0
+    ) -> None:
+        given = [np.atleast_1d(np.asarray(column, float)) for column in (t, x, y, yaw, leg)]
+        table = np.array(np.broadcast_arrays(*given))
+        table = table[:, np.isfinite(table[:3]).all(0)]
+        if not (np.diff(table[0]) > 0).all():
+            table = table[:, np.unique(table[0], return_index=True)[1]]
+        self._table = table
+        self.t, self.x, self.y, self.yaw, self.leg = table
+
+    @classmethod
+    def join(cls, parts: "list[Poses]") -> Self:
+        return cls(*np.hstack([np.empty((5, 0)), *(part._table for part in parts)]))
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+    def since(self, t: float) -> "Poses":
+        """The part that is needed to place readings from this time on."""
+        return Poses(*self._table[:, max(0, np.searchsorted(self.t, t) - 2) :])
+
+    def place(self, t: np.ndarray, mount: Mount) -> Placed:
+        if not len(self):
+            return Placed(*np.full((5, len(t)), np.nan))
+        x, y = self.x, self.y
+        after = np.searchsorted(self.t, t).clip(min(1, len(self) - 1), len(self) - 1)
+        before = (after - 1).clip(0)
+        span = self.t[after] - self.t[before]
+        span[span == 0] = np.inf
+        moved_x, moved_y = x[after] - x[before], y[after] - y[before]
+        turned = (self.yaw[after] - self.yaw[before] + np.pi) % math.tau - np.pi
+        distance = np.hypot(moved_x, moved_y)
+        jumped = (self.leg[after] != self.leg[before]) | (
+            (distance > JUMP_SPEED * span) & (distance > LONGEST_GAP_METRES)
+        )
+        share = ((t - self.t[before]) / span).clip(0, 1)
+        share[jumped] = share[jumped].round()
+        yaw = self.yaw[before] + share * turned
+        arm_x, arm_y = turn(mount.x, mount.y, yaw) if mount.x or mount.y else np.zeros((2, len(t)))
+        swing = np.nan_to_num(turned)
+        rate = np.where(jumped, np.nan, 1 / span)
+        columns = np.array(
+            [
+                x[before] + share * moved_x + arm_x,
+                y[before] + share * moved_y + arm_y,
+                yaw + mount.yaw,
+                (moved_x - swing * arm_y) * rate,
+                (moved_y + swing * arm_x) * rate,
+            ]
+        )
+        to_nearest = np.minimum(abs(t - self.t[before]), abs(t - self.t[after]))
+        in_gap = (span > LONGEST_GAP_SECONDS) & (distance > LONGEST_GAP_METRES)
+        outside = (t < self.t[0]) | (t > self.t[-1])
+        columns[:, (in_gap | outside) & (to_nearest > MARGIN_SECONDS)] = np.nan
+        return Placed(*columns)

@@ -1,0 +1,72 @@
+"""A run's log as tables, and its frames in the format of can-utils' candump."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import polars as pl
+
+from nosework.core.errors import NoseworkError
+from nosework.core.files import replacing
+from nosework.formats.run_log import PHASES, Run, RunReader
+from nosework.runlog.reader import LogReader
+
+SENSORS = [f"{side}_{sensor}" for side in ("left", "right") for sensor in "abc"]
+TABLES = ("samples", "sensors", "poses")
+CANDUMP = "candump"
+
+
+def export(log: Path, targets: dict[str, Path]) -> tuple[str, ...]:
+    """Write each of `TABLES` or `CANDUMP` to its target, and say what the log is missing."""
+    reader = RunReader(log)
+    for target in targets.values():
+        if target.suffix.lower() == ".mcap" or target.resolve() == reader.log.path.resolve():
+            raise NoseworkError(f"{target}: that is a log's name. Name a .csv file or a folder.")
+    with ExitStack() as stack:
+        files = {}
+        for name, target in targets.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            files[name] = stack.enter_context(stack.enter_context(replacing(target)).open("wb"))
+        if CANDUMP in files:
+            frames = LogReader(log) if len(files) > 1 else reader.log
+            _write_candump(frames, files.pop(CANDUMP))
+        for piece in reader.pieces(final=True) if files else ():
+            for name, table in _tables(piece):
+                if file := files.get(name):
+                    table.write_csv(file, include_header=not file.tell(), float_scientific=False)
+                    file.flush()
+    return reader.log.notes
+
+
+def _tables(run: Run) -> Iterator[tuple[str, pl.DataFrame]]:
+    samples = run.samples
+    columns = {name: getattr(samples, name) for name in ("t", "x", "y", "gas", "wind_u", "wind_v")}
+    yield "samples", _table(columns)
+    for name, track in run.robots.items():
+        robot, poses = pl.lit(name).alias("robot"), track.poses
+        phase = np.take([*PHASES, "unknown"], track.phase, mode="clip")
+        counts = dict(zip(SENSORS, track.sensors.T, strict=True))
+        sensors = _table({"t": track.t, "phase": phase, **counts})
+        yield "sensors", sensors.with_columns(pl.col(SENSORS).cast(pl.Int32), robot)
+        path = _table({"t": poses.t, "x": poses.x, "y": poses.y, "yaw": poses.yaw})
+        yield "poses", path.with_columns(robot)
+
+
+def _table(columns: dict[str, Any]) -> pl.DataFrame:
+    return pl.DataFrame(columns).with_columns(pl.col(pl.Float64).fill_nan(None).round(6))
+
+
+def _write_candump(reader: LogReader, file: IO[bytes]) -> None:
+    """The nth link is called can<n>. A last letter tells sent frames from received ones."""
+    for batch in reader.batches():
+        frames = batch.frames
+        digits = frames["data"].tobytes().hex().upper()
+        rows = frames[["t", "id", "link", "sent", "size"]].tolist()
+        lines = (
+            f"({t:.6f}) can{link} {can_id:0{8 if can_id >> 11 else 3}X}#"
+            f"{digits[16 * row : 16 * row + 2 * size]} {'T' if sent else 'R'}\n"
+            for row, (t, can_id, link, sent, size) in enumerate(rows)
+        )
+        file.write("".join(lines).encode())

@@ -1,0 +1,1 @@
+"""What travels on a link: frames, messages, faults, settings and the calibration."""

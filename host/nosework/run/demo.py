@@ -1,0 +1,47 @@
+"""The demo: a simulated robot surveys a room, goes back to its start, and tracks the leak."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from nosework.program.library import load_program
+from nosework.rigs.simulated import SimulatedRig
+from nosework.run.missions.pilot import Mission
+from nosework.run.options import RunOptions
+from nosework.run.results import write_run_results
+from nosework.run.session import Session, check_unused
+from nosework.run.simulated import run_simulated
+from nosework.world.library import load_world
+from nosework.world.simulation import Simulation
+
+PROGRAM = "evolved-room"
+
+
+def demo_options() -> RunOptions:
+    """For `run_simulated`, on any rig in the world `room`."""
+    missions = ("survey", "home", "track")
+    return RunOptions(missions=missions, program=load_program(PROGRAM), seconds=600)
+
+
+def run_demo(folder: Path, seed: int, say: Callable[[str], None]) -> dict[str, Any]:
+    """Write the run and its map, and return the summary."""
+    check_unused(folder)
+    stages = iter(
+        (
+            "A simulated robot sweeps the room.",
+            "It goes back to its start.",
+            f"Its firmware runs the program {PROGRAM}, to track the leak.",
+        )
+    )
+    announced: list[Mission] = []
+
+    def narrate(session: Session) -> None:
+        if (mission := session.pilots[0].mission) not in announced:
+            announced.append(mission)
+            say(next(stages))
+        while session.notes:
+            say(session.notes.pop(0))
+
+    with SimulatedRig(Simulation(load_world("room"), seed)) as rig:
+        run_simulated(rig, demo_options(), folder, narrate)
+    return write_run_results(folder, beside="gw-gmrf")

@@ -1,0 +1,205 @@
+"""A run in real time. This process alone commands the robots, so its end stops them."""
+
+import math
+import signal
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from nosework.board.discovery import find_robots
+from nosework.core.errors import NoseworkError
+from nosework.link.base import Link
+from nosework.link.uri import open_link, parse
+from nosework.run.briefing import Briefing, TruePose, check_missions
+from nosework.run.children import Child, keep_map, serve_page
+from nosework.run.instruments import Lines
+from nosework.run.options import RunOptions
+from nosework.run.saved_map import SavedMap
+from nosework.run.session import BY_OPERATOR, Session, check_unused
+from nosework.run.terminal import RunTerminal
+
+LOOP_SECONDS = 0.01
+ASLEEP_SECONDS = 2.0
+INSTRUMENT_SECONDS = 4.0
+
+
+@dataclass(frozen=True)
+class Attendance:
+    """How the operator takes part. `page` is the address to serve it on."""
+
+    page: tuple[str, int] | None = ("127.0.0.1", 0)
+    wait: bool = False
+
+
+class HostClock:
+    """Unix time that never steps back, and that notices when the computer has been asleep."""
+
+    def __init__(self) -> None:
+        self._wall, self._steady = time.time(), time.monotonic()
+        self._offset = self._wall - self._steady
+        self.paused = False
+
+    def __call__(self) -> float:
+        wall, steady = time.time(), time.monotonic()
+        # On some systems the steady clock runs during sleep, and on others it stands still.
+        unseen = (wall - self._wall) - (steady - self._steady)
+        self._offset += unseen if unseen > ASLEEP_SECONDS else 0
+        self.paused |= max(unseen, steady - self._steady) > ASLEEP_SECONDS
+        self._wall, self._steady = wall, steady
+        return steady + self._offset
+
+
+def run_live(
+    uris: Sequence[str], options: RunOptions, folder: Path, attendance: Attendance
+) -> list[str]:
+    """Run until the missions end or the user does. Gives what went wrong, if anything did."""
+    check_unused(folder)
+    with ExitStack() as stack:
+        links: list[Link] = []
+        true_poses: dict[int, TruePose] = {}
+        for uri in uris:
+            if parse(uri).scheme == "sim":
+                from nosework.run.simulated import open_simulated
+
+                link, options, true_pose = open_simulated(uri, options, len(links), stack)
+                true_poses[len(links)] = true_pose
+                links.append(link)
+            else:
+                links.append(stack.enter_context(open_link(uri)))
+        check_missions(options)
+        anemometers, pose_sources = (
+            [stack.enter_context(closing(Lines(source))) for source in sources]
+            for sources in (options.anemometers, options.pose_sources)
+        )
+        addresses, saved = find_robots(links, options.robots), SavedMap(folder / "map.npz")
+        pilots = Briefing(options, addresses, true_poses, saved.latest).pilots()
+        keys = "-" not in (*options.pose_sources, *options.anemometers)
+        terminal = stack.enter_context(RunTerminal(keys=keys, driving="keys" in options.missions))
+        if options.plan and not (options.starts or options.pose_sources):
+            terminal.say("With no --start, the robot is at the plan's origin, facing along x.")
+        attended = bool(attendance.page) or terminal.has_keys
+        if attendance.wait and not attended:
+            raise NoseworkError("With no page and no keyboard, nothing could end --wait. Drop it.")
+        ending = stack.enter_context(_ending_signals())
+        for source in (*anemometers, *pose_sources):
+            source.read()  # and drop it, as nothing says when it came
+
+        clock = HostClock()
+        settings = options.settings | {"simulated": bool(true_poses)}
+        session = Session(folder, clock(), links, pilots, options.plan, settings)
+        run = LiveRun(session, clock, terminal, ending, anemometers, pose_sources)
+        try:
+            session.log.flush_in_background()
+            run.children.append(Child("mapper", keep_map, folder))
+            if attendance.page:
+                run.children.append(Child("page", serve_page, folder, *attendance.page))
+            run.loop(options.seconds, wait=attendance.wait, attended=attended)
+            troubles = [
+                f"{pilot.robot.name} did not finish its mission. {pilot.note}"
+                for pilot in pilots
+                if pilot.state == "stopped" and pilot.note != BY_OPERATOR
+            ]
+        finally:
+            acknowledged = session.end(clock, lambda: time.sleep(LOOP_SECONDS))
+            for child in run.children:
+                child.end()
+            for half_written in folder.glob(".map.*.npz"):
+                half_written.unlink()
+    if session.log.failure:
+        raise NoseworkError(f"{session.log.failure} `nosework map` reads what the log holds.")
+    unheard = "A robot did not answer the stop. It halts by itself 0.5 s after its last heartbeat."
+    return troubles if acknowledged else [*troubles, unheard]
+
+
+class LiveRun:
+    def __init__(
+        self,
+        session: Session,
+        clock: HostClock,
+        terminal: RunTerminal,
+        ending: Event,
+        anemometers: Sequence[Lines],
+        pose_sources: Sequence[Lines],
+    ) -> None:
+        self.children: list[Child] = []
+        self._session, self._clock, self._terminal, self._ending = session, clock, terminal, ending
+        robots = [pilot.robot for pilot in session.pilots]
+        self._anemometers = list(zip(robots, anemometers, strict=False))
+        for robot, _ in self._anemometers:
+            robot.uses_own_anemometer = False
+        self._pose_sources = list(zip(robots, pose_sources, strict=False))
+
+    def loop(self, seconds: float, *, wait: bool, attended: bool) -> None:
+        """Unless it is `attended`, nobody could start a stopped run again, so it ends."""
+        last_states = ("done",) if attended else ("done", "stopped")
+        session, terminal = self._session, self._terminal
+        if terminal.has_keys:
+            terminal.say("Space stops, Enter starts, q ends the run.")
+        if not wait:
+            session.start()
+        self._clock.paused = False
+        began, shown = self._clock(), session.status
+        check_at = began + INSTRUMENT_SECONDS
+        while not (self._ending.is_set() or session.state in last_states or session.log.failure):
+            now = self._clock()
+            if now - began >= seconds:
+                break
+            self._take_orders(now)
+            if self._clock.paused:  # after the orders, as they may be older than the pause
+                self._clock.paused = False
+                session.stop("This computer slept or stalled, so the robot stays stopped.")
+            self._read_instruments(now)
+            if now >= check_at:
+                check_at = math.inf
+                self._check_instruments(now)
+            session.step(now)
+            while session.notes:
+                terminal.say(session.notes.pop(0))
+            if session.status is not shown:
+                terminal.show(now - began, shown := session.status)
+            time.sleep(LOOP_SECONDS)
+
+    def _take_orders(self, now: float) -> None:
+        messages: list[dict[str, Any]] = self._terminal.orders()
+        for child in self.children:
+            messages += child.messages()
+        for message in messages:
+            if "note" in message:  # not logged, as one of them holds the page's token
+                self._terminal.say(message["note"])
+            elif message.get("do") == "quit":
+                self._ending.set()
+            else:
+                self._session.command(now, message)
+
+    def _read_instruments(self, now: float) -> None:
+        for robot, source in self._anemometers:
+            source.understood += sum(robot.hear_wind(line) for line in source.read())
+        for robot, source in self._pose_sources:
+            source.understood += sum(robot.hear_pose(now, line) for line in source.read())
+
+    def _check_instruments(self, now: float) -> None:
+        expected = (
+            (self._anemometers, "MWV, WindSonic or TriSonica wind"),
+            (self._pose_sources, "lines of `x y yaw`, `t x y yaw` or TUM poses"),
+        )
+        for sources, what in expected:
+            for _, source in sources:
+                if complaint := source.complaint(what):
+                    self._session.note(now, complaint)
+
+
+@contextmanager
+def _ending_signals() -> Iterator[Event]:
+    """Ctrl-C, `kill` and a closed terminal ask the loop to end, rather than break into it."""
+    ending = Event()
+    numbers = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+    before = {number: signal.signal(number, lambda *_: ending.set()) for number in numbers}
+    try:
+        yield ending
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,92 @@
+"""Takes one robot through its missions, and never moves it again unasked after a stop."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from nosework.bridge import Command
+from nosework.core.poses import Point
+from nosework.run.missions.robot import Robot
+
+State = Literal["waiting", "running", "stopped", "done"]
+
+
+class Mission(ABC):
+    name = ""
+    note = ""  # what it is doing or waiting for, for people
+    goal: Point | None = None
+
+    @property
+    def outcome(self) -> dict[str, Any]:
+        """Entries for the run's summary."""
+        return {}
+
+    @abstractmethod
+    def begin(self, robot: Robot) -> list[Command]:
+        """Send the commands that start the mission, or that resume it after a stop."""
+
+    @abstractmethod
+    def step(self, now: float, robot: Robot) -> bool:
+        """Called once those commands are done. True when the mission is over."""
+
+
+class Pilot:
+    def __init__(self, robot: Robot, missions: Sequence[Mission]) -> None:
+        self.robot = robot
+        self.state: State = "waiting"
+        self._missions = missions
+        self.mission, *self._later = missions
+        self._commands: list[Command] | None = None
+        self._under_way = False
+        self._reason = ""
+
+    @property
+    def note(self) -> str:
+        if self.state != "running":
+            return self._reason
+        if not self._under_way:
+            return "starting"
+        return self.mission.note if self.robot.bridge.connected else "no contact with the robot"
+
+    @property
+    def outcome(self) -> dict[str, Any]:
+        return {key: value for each in self._missions for key, value in each.outcome.items()}
+
+    def start(self) -> None:
+        if self.state in ("waiting", "stopped"):
+            self.state, self._commands, self._under_way = "running", None, False
+
+    def stop(self, reason: str, *, everyone: bool = False) -> Command:
+        """Latches on the board too, whatever the state."""
+        if self.state == "running":
+            self.state, self._reason = "stopped", reason
+            self.robot.log("mission", name=self.mission.name, state="stopped", reason=reason)
+        return self.robot.bridge.stop(everyone)
+
+    def step(self, now: float) -> None:
+        if self.state != "running":
+            return
+        robot = self.robot
+        if self._commands is None:
+            self._commands = self.mission.begin(robot)
+        if not self._under_way:
+            if error := next((each.error for each in self._commands if each.error), None):
+                self.stop(error)
+            elif all(command.done for command in self._commands):
+                self._under_way = True
+                robot.log("mission", name=self.mission.name, state="began")
+        elif self.mission.step(now, robot):
+            robot.log("mission", name=self.mission.name, state="ended", reason=self.mission.note)
+            self._next_mission()
+        elif not robot.bridge.armed:
+            faults = " ".join(str(fault) for fault in robot.bridge.faults if fault.stops)
+            self.stop(faults or "The robot was stopped or restarted.")
+
+    def _next_mission(self) -> None:
+        self._commands, self._under_way = None, False
+        self.robot.bridge.drive(0, 0)
+        if self._later:
+            self.mission = self._later.pop(0)
+        else:
+            self.state, self._reason = "done", self.mission.note
+            self.robot.bridge.stop(everyone=False)

@@ -1,0 +1,81 @@
+"""All that a user can choose about a run."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from nosework.core.errors import NoseworkError
+from nosework.core.gas_model import Curve, Lag
+from nosework.core.plan import Plan
+from nosework.core.poses import Mount, Point, Pose
+from nosework.mapping.methods import DEFAULT_METHOD, check_method
+from nosework.planning.routes import ROBOT_RADIUS
+from nosework.planning.sweep import DEFAULT_SPACING
+from nosework.program.tree import Program
+from nosework.run.missions.robot import NOSTRIL
+from nosework.run.missions.survey import DEFAULT_SPEED
+
+_RANGES = {
+    "seconds": (0.1, math.inf, "s"),
+    "spacing": (0.1, 100, "m"),
+    "speed": (0.02, 1.5, "m/s"),
+    "radius": (0.02, 5, "m"),
+    "cell": (0.01, 100, "m"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """`starts`, `anemometers` and `pose_sources` go with the robots, in order."""
+
+    missions: tuple[str, ...] = ("stand",)
+    seconds: float = math.inf
+    plan: Plan | None = None
+    robots: tuple[int, ...] = ()
+    starts: tuple[Pose, ...] = ()
+    pose_sources: tuple[str, ...] = ()
+
+    waypoints: tuple[Point, ...] = ()
+    spacing: float = DEFAULT_SPACING
+    speed: float = DEFAULT_SPEED
+    radius: float = ROBOT_RADIUS
+    program: Program | None = None
+    leaks: tuple[Point, ...] = ()
+
+    nostril: Point = NOSTRIL
+    anemometers: tuple[str, ...] = ()
+    anemometer_mount: Mount = field(default_factory=Mount)
+    talker: str = ""
+    lag: Lag | None = None
+    curve: Curve | None = None
+
+    method: str = DEFAULT_METHOD
+    cell: float | None = None
+
+    def __post_init__(self) -> None:
+        check_method(self.method)
+        for name, (least, most, unit) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None and not least <= value <= most:
+                span = (
+                    f"{least:g} {unit} or more" if most > 1e9 else f"{least:g} to {most:g} {unit}"
+                )
+                raise NoseworkError(f"--{name} cannot be {value:g}. Give {span}.")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the log keeps of these, beside the plan and each robot's description."""
+        return {
+            "mission": ",".join(self.missions),
+            "waypoints": self.waypoints,
+            "spacing": self.spacing,
+            "speed": self.speed,
+            "radius": self.radius,
+            "program": self.program and self.program.name,
+            "program_text": self.program and self.program.text,
+            "source": self.leaks[0] if self.leaks else None,
+            "lag": self.lag and asdict(self.lag),
+            "curve": self.curve and asdict(self.curve),
+            "method": self.method,
+            "cell": self.cell,
+        }

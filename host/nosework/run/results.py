@@ -1,0 +1,55 @@
+"""What a run leaves beside its log, made from the log alone."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nosework.core.errors import NoseworkError
+from nosework.formats.run_log import read_run
+from nosework.mapping.live import estimate
+from nosework.view.page.report import write_report
+from nosework.view.results import write_results
+
+
+def write_run_results(folder: Path, beside: str | None = None) -> dict[str, Any]:
+    """Write the map, its picture, the summary and the report, and return the summary.
+
+    The report also shows the map of the method `beside`.
+    """
+    run = read_run(folder)
+    if not np.isfinite(run.samples.x + run.samples.gas).any():
+        write_report(folder)
+        raise NoseworkError(
+            f"{folder} holds the log and the report, but no map. Readings of gas count once the "
+            "robot is started, its sensors are warm and its pose is known, and none did."
+        )
+    gas_map = estimate(run.samples, run.plan, run.settings["method"], cell=run.settings["cell"])
+    about = {"seconds": round(run.end - run.start, 1), "simulated": run.settings["simulated"]}
+    summary = write_results(
+        folder,
+        gas_map,
+        run.samples,
+        paths=run.paths(),
+        source=run.settings["source"],
+        summary=about | run.outcome,
+    )
+    other = estimate(run.samples, run.plan, beside, cell=gas_map.cell) if beside else None
+    write_report(folder, other)
+    return summary
+
+
+def describe(folder: Path, summary: Mapping[str, Any]) -> str:
+    """A few lines on how a run went."""
+    lines = [f"Mapped {summary['samples_used']} samples from {summary['seconds']:g} s."]
+    if summary["samples_skipped"]:
+        lines.append(f"Skipped {summary['samples_skipped']} with no pose on the plan's floor.")
+    if peak := summary.get("peak"):
+        lines.append(f"The most gas is at {peak['x']:.1f}, {peak['y']:.1f}.")
+    if source := summary.get("likeliest_source"):
+        lines.append(f"The likeliest source is at {source['x']:.1f}, {source['y']:.1f}.")
+    if "arrived" in summary:
+        lines.append(f"Tracking {'reached' if summary['arrived'] else 'did not reach'} the leak.")
+    files = ", ".join(sorted(path.name for path in folder.glob("[!.]*.*")))
+    return f"{' '.join(lines)}\n{folder}: {files}"

@@ -1,0 +1,196 @@
+"""One pass of a run's loop: frames in, missions, frames out, and all of it into the log."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from nosework.core.places import FURTHEST_METRES
+from nosework.core.plan import Plan
+from nosework.core.poses import Pose
+from nosework.formats.run_log import attachments
+from nosework.link.base import Link
+from nosework.run.missions.pilot import Pilot
+from nosework.run.missions.survey import SurveyMission
+from nosework.runlog.foxglove import Copies
+from nosework.runlog.layout import LOG_NAME
+from nosework.runlog.writer import LogWriter, already_there
+from nosework.view.results import check_folder
+
+STATUS_SECONDS = 0.25
+STOP_SECONDS = 1.5  # by then a robot that did not hear its stop has lost its lease
+BY_OPERATOR = "Stopped by the operator."
+KEYS = {"up": (1, 0), "down": (-1, 0), "left": (0, 1), "right": (0, -1)}
+# The most urgent state of any pilot is the run's.
+_STATES = ("running", "stopped", "waiting", "done")
+
+
+def check_unused(folder: Path) -> None:
+    """Refuse early what the log would refuse once everything is ready."""
+    if (folder / LOG_NAME).exists():
+        raise already_there(folder)
+    check_folder(folder)
+
+
+class Session:
+    """Has no clock and never waits, so real and simulated time drive it alike."""
+
+    def __init__(
+        self,
+        folder: Path,
+        now: float,
+        links: Sequence[Link],
+        pilots: Sequence[Pilot],
+        plan: Plan | None,
+        settings: Mapping[str, Any],
+    ) -> None:
+        self.links, self.pilots = links, pilots
+        robots = [pilot.robot for pilot in pilots]
+        self._copies = Copies({(robot.link, robot.number): robot.name for robot in robots})
+        about = {"simulated": False, **settings, "links": [link.name for link in links]}
+        about |= {"started": now, "robots": [robot.description for robot in robots]}
+        folder.mkdir(parents=True, exist_ok=True)
+        self.log = LogWriter(folder / LOG_NAME, about, attachments(plan), self._copies.of_frame)
+        self.status: dict[str, Any] = {}
+        self.notes: list[str] = []  # for whoever shows them to take
+        self._status_at = -math.inf
+        self._loss = {robot.name: _Loss() for robot in robots}
+
+    @property
+    def state(self) -> str:
+        return min((pilot.state for pilot in self.pilots), key=_STATES.index)
+
+    def step(self, now: float) -> None:
+        if self.log.failure and self.state == "running":
+            self.stop(self.log.failure)
+        for number, link in enumerate(self.links):
+            frames, outgoing = link.receive(), []
+            for pilot in self.pilots:
+                if pilot.robot.link == number:
+                    outgoing += self._step_pilot(now, pilot, frames)
+            link.send(outgoing)
+            self.log.frames(now, number, frames)
+            self.log.frames(now, number, outgoing, sent=True)
+        if any(name == "scent" for p in self.pilots for name, _ in p.robot.bridge.received):
+            self.log.hurry()
+        if now - self._status_at >= STATUS_SECONDS:
+            self.record_status(now)
+
+    def start(self) -> None:
+        for pilot in self.pilots:
+            pilot.start()
+
+    def stop(self, reason: str) -> None:
+        """Stop every robot on the links, whoever commands it."""
+        for pilot in self.pilots:
+            pilot.stop(reason, everyone=True)
+
+    def command(self, now: float, order: Mapping[str, Any]) -> None:
+        """Carry out an order from the page or the keyboard."""
+        self.log.event(now, "command", order=dict(order))
+        try:
+            self._obey(now, order)
+        except (KeyError, TypeError, ValueError):
+            self.note(now, f"Ignored an order that makes no sense: {order!r:.80}")
+
+    def _obey(self, now: float, order: Mapping[str, Any]) -> None:
+        if order["do"] == "start":
+            return self.start()
+        if order["do"] == "stop":
+            return self.stop(BY_OPERATOR)
+        named = {pilot.robot.name: pilot for pilot in self.pilots}
+        pilot = named[order["robot"]] if order.get("robot") else self.pilots[0]
+        if not all(abs(order.get(key, 0)) < FURTHEST_METRES for key in ("x", "y", "yaw")):
+            raise ValueError("not a place")
+        if order["do"] == "place":
+            pilot.robot.localiser.place(Pose(order["x"], order["y"], order["yaw"]))
+        elif pilot.state != "running" or not isinstance(pilot.mission, SurveyMission):
+            self.note(now, "The robot can be steered only while it is started and not tracking.")
+        elif order["do"] == "go":
+            pilot.mission.go((order["x"], order["y"]))
+        elif order["do"] == "key":
+            pilot.mission.press(now, *KEYS[order["key"]])
+        return None
+
+    def note(self, now: float, text: str) -> None:
+        self.notes.append(text)
+        self.log.event(now, "note", text=text)
+
+    def record_status(self, now: float) -> None:
+        self._status_at, robots = now, {}
+        for pilot in self.pilots:
+            robot, bridge = pilot.robot, pilot.robot.bridge
+            pose, scent = robot.pose(now), bridge.latest.get("scent")
+            robots[robot.name] = {
+                "pose": pose and [round(value, 3) for value in pose[:2]],
+                "gas": scent and (scent["left"] + scent["right"]) / 2,
+                "connected": bridge.connected,
+                "mode": bridge.mode,
+                "faults": [str(fault) for fault in bridge.faults],
+                "loss": round(self._loss[robot.name].share(bridge.frames, bridge.lost_frames), 3),
+                "lost": bridge.lost_frames,
+                "battery": bridge.latest.get("health", {}).get("battery") or None,
+            }
+            if pose:
+                self.log.copy(now, self._copies.of_pose(now, robot.name, pose))
+        state = self.state
+        leader = next(pilot for pilot in self.pilots if pilot.state == state)
+        self.status = {
+            "mission": leader.mission.name,
+            "state": state,
+            "note": leader.note,
+            "goal": {p.robot.name: p.mission.goal for p in self.pilots if p.mission.goal},
+            "robots": robots,
+        }
+        self.log.event(now, "status", **self.status)
+
+    def end(self, clock: Callable[[], float], pause: Callable[[], None]) -> bool:
+        """Stop every robot, record the outcome and close the log. True if all acknowledged."""
+        with self.log:
+            stops = [pilot.stop("") for pilot in self.pilots]
+            deadline = clock() + STOP_SECONDS
+            while not all(stop.done for stop in stops) and clock() < deadline:
+                self.step(clock())
+                pause()
+            self.record_status(clock())
+            self.log.event(clock(), "outcome", **self._outcome())
+        return all(stop.done for stop in stops)
+
+    def _outcome(self) -> dict[str, Any]:
+        each = {
+            pilot.robot.name: {**pilot.outcome, "frames_lost": pilot.robot.bridge.lost_frames}
+            for pilot in self.pilots
+        }
+        if len(each) == 1:
+            return each.popitem()[1]
+        arrivals = [outcome["arrived"] for outcome in each.values() if "arrived" in outcome]
+        return {"robots": each} | ({"arrived": any(arrivals)} if arrivals else {})
+
+    def _step_pilot(self, now: float, pilot: Pilot, frames: Sequence[Any]) -> list[Any]:
+        robot = pilot.robot
+        outgoing = robot.step(now, frames)
+        pilot.step(now)
+        for kind, values in robot.events:
+            self.log.event(now, kind, robot=robot.name, **values)
+            if text := values.get("text") or (
+                values.get("state") == "stopped" and values["reason"]
+            ):
+                self.notes.append(f"{robot.name}: {text}")
+        robot.events.clear()
+        return outgoing
+
+
+class _Loss:
+    """The share of a robot's frames that were lost in the last few seconds."""
+
+    KEPT = 0.9
+
+    def __init__(self) -> None:
+        self._heard = self._lost = 0.0
+        self._before = 0, 0
+
+    def share(self, heard_in_all: int, lost_in_all: int) -> float:
+        self._heard = self.KEPT * self._heard + heard_in_all - self._before[0]
+        self._lost = self.KEPT * self._lost + lost_in_all - self._before[1]
+        self._before = heard_in_all, lost_in_all
+        return self._lost / (self._lost + self._heard) if self._lost > 0 else 0.0

@@ -1,0 +1,95 @@
+"""Runs on a simulated robot: in its own time, or in real time as a `sim://` link."""
+
+import math
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from nosework.core.errors import NoseworkError
+from nosework.core.gas_map import GasMap
+from nosework.core.poses import Pose
+from nosework.link.base import Link
+from nosework.link.uri import parse
+from nosework.program.library import built_in_names, load_program
+from nosework.rigs.base import TICK
+from nosework.rigs.realtime import RealTimeLink
+from nosework.rigs.simulated import SimulatedRig
+from nosework.rigs.virtual_can import VirtualCan
+from nosework.run.briefing import Briefing, TruePose
+from nosework.run.live_map import LogMapper
+from nosework.run.options import RunOptions
+from nosework.run.session import Session
+from nosework.world.library import load_world
+from nosework.world.simulation import Simulation
+
+TICKS_A_CHUNK = round(1 / TICK)
+
+
+def fitted_to(world: Simulation, options: RunOptions) -> RunOptions:
+    """The options, with what the simulation knows wherever the user has not chosen."""
+    nose, program = world.world.nose, options.program
+    if "track" in options.missions and not program:  # a new rig's board has none
+        evolved = f"evolved-{world.world.name}"
+        program = load_program(evolved if evolved in built_in_names() else "surge-cast")
+    return replace(
+        options,
+        program=program,
+        plan=options.plan or world.plan,
+        leaks=options.leaks or tuple(world.leaks),
+        nostril=(nose.reach * math.cos(nose.angle), nose.reach * math.sin(nose.angle)),
+    )
+
+
+def open_simulated(
+    uri: str, options: RunOptions, index: int, stack: ExitStack
+) -> tuple[Link, RunOptions, TruePose]:
+    """The `index`th link of a run. Its robot stands at the start that is given for it."""
+    address = parse(uri)
+    seed = 0 if address.options.get("seed") == "0" else address.whole_number("seed", 1)
+    start = options.starts[index] if index < len(options.starts) else None
+    world = Simulation(load_world(address.target), seed, start=start, robot=index)
+    link = stack.enter_context(RealTimeLink(SimulatedRig(world)))
+    if len(options.starts) == index:
+        options = replace(options, starts=(*options.starts, Pose(*world.pose)))
+    return link, fitted_to(world, options), lambda: world.pose
+
+
+def run_simulated(
+    rig: SimulatedRig,
+    options: RunOptions,
+    folder: Path,
+    watch: Callable[[Session], None] = lambda session: None,
+) -> Session:
+    """Carry out missions as fast as the rig goes, until they end, stop or run out of time.
+
+    The log's times are the rig's. `watch` is called after every tick.
+    """
+    options = fitted_to(
+        rig.world, replace(options, starts=options.starts or (Pose(*rig.world.pose),))
+    )
+    mapper = cache(lambda: LogMapper(folder))
+
+    def latest_map() -> GasMap | None:  # time stands still while it is made
+        session.log.flush()
+        return mapper().update()
+
+    pilots = Briefing(options, [(0, 1)], {0: lambda: rig.world.pose}, latest_map).pilots()
+    settings = options.settings | {"simulated": True}
+    with VirtualCan(rig.link) as link:
+        session = Session(folder, rig.now, [link], pilots, options.plan, settings)
+        deadline, ticks = rig.now + options.seconds, 0
+        try:
+            session.start()
+            while session.state == "running" and rig.now < deadline:
+                rig.tick()
+                session.step(rig.now)
+                watch(session)
+                if (ticks := ticks + 1) % TICKS_A_CHUNK == 0:
+                    session.log.flush()
+        finally:
+            session.end(lambda: rig.now, rig.tick)
+    if session.log.failure:
+        raise NoseworkError(session.log.failure)
+    return session

@@ -1,0 +1,21 @@
+"""A run's report: the page with its story inlined, as one file."""
+
+from pathlib import Path
+
+from nosework.core.files import replacing
+from nosework.core.gas_map import GasMap
+from nosework.view.page.html import render
+from nosework.view.page.recorded import story_of
+from nosework.view.page.scenes import Json
+
+
+def write_report(folder: Path, beside: GasMap | None = None) -> None:
+    """Write report.html from a run's log and map. `beside` is shown next to that map."""
+    path = folder / "map.npz"
+    final = GasMap.read(path) if path.exists() else None
+    save_page(story_of(folder, final, beside), folder / "report.html")
+
+
+def save_page(story: Json, path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(render(story).encode())

@@ -1,0 +1,202 @@
+"""The printed picture of a map: gas, wind and paths, with the uncertainty beside them."""
+
+import math
+from collections.abc import Sequence
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
+
+from nosework.core.files import replacing
+from nosework.core.gas_map import GasMap
+from nosework.core.source import Source
+from nosework.view.picture import colours
+from nosework.view.picture.colours import Scale
+from nosework.view.picture.layers import Arrows, Box, layers
+from nosework.view.picture.legend import (
+    ARROW,
+    COLUMN,
+    HATCHING,
+    LIKELIEST,
+    OTHER_LEAK,
+    ROW,
+    TRUE_SOURCE,
+    Legend,
+)
+from nosework.view.picture.trails import Trail
+
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "text.color": colours.INK,
+    "text.parse_math": False,  # units and names come from users' files
+    "axes.edgecolor": colours.HATCH,
+    "axes.labelcolor": colours.FAINT_INK,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-9, 9),
+    "xtick.color": colours.FAINT_INK,
+    "ytick.color": colours.FAINT_INK,
+    "hatch.linewidth": 0.6,
+}
+SOFTWARE = "nosework"
+DPI = 140
+# The page is laid out in inches, which is several times quicker than a layout engine.
+LEFT, BAR, ABOVE, BELOW = 0.75, 1.05, 0.42, 0.55
+
+
+def save_figure(
+    path: Path,
+    gas_map: GasMap,
+    trails: Sequence[Trail] = (),
+    source: tuple[float, float] | None = None,
+) -> None:
+    """Draw a map into a PNG, SVG or PDF file. `source` is where the leak really is."""
+    with mpl.rc_context(STYLE), replacing(path) as scratch:
+        options: dict[str, Any] = {}
+        if path.suffix == ".png":
+            options = {"pil_kwargs": {"compress_level": 3}, "metadata": {"Software": SOFTWARE}}
+        _draw(gas_map, trails, source).savefig(scratch, dpi=DPI, **options)
+
+
+def _draw(gas_map: GasMap, trails: Sequence[Trail], source: tuple[float, float] | None) -> Figure:
+    drawn = layers(gas_map)
+    figure, main, side = _page(drawn.focus, drawn.whole, 3 if drawn.source else 2)
+    counted = f"{gas_map.samples_used:,} sample{'s' * (gas_map.samples_used != 1)}"
+    subtitle = f"{gas_map.method}, {counted}, {gas_map.cell:g} m cells"
+    _panel(main, gas_map, drawn.gas, drawn.gas_scale, "Gas and wind" if drawn.arrows else "Gas")
+    main.set_title(subtitle, loc="right", size=9, color=colours.FAINT_INK, y=1)
+    _panel(side, gas_map, drawn.doubt, drawn.doubt_scale, "Uncertainty of the gas")
+    if drawn.focus != drawn.whole:
+        left, right, bottom, top = drawn.focus
+        frame = Rectangle((left, bottom), right - left, top - bottom, fill=False, lw=1.2)
+        side.add_artist(frame).set(edgecolor="#e8590c", zorder=5)
+
+    legend = Legend()
+    _trails(main, trails, legend)
+    if drawn.arrows:
+        _arrows(main, drawn.arrows, legend)
+    if (gas_map.free & ~gas_map.known).any():
+        legend.hatching("too uncertain to show")
+    if drawn.source:
+        _source(main, drawn.source, legend)
+    if source is not None:
+        main.plot(*source, **TRUE_SOURCE)
+        legend.line("true source", **TRUE_SOURCE)
+    legend.draw(figure, main, side)
+    return figure
+
+
+def _page(focus: Box, whole: Box, key_rows: int) -> tuple[Figure, Axes, Axes]:
+    """Two panels at true proportions: one over the other for a long plan, else side by side."""
+    wide = focus[1] - focus[0] > 1.7 * (focus[3] - focus[2]) and focus == whole
+    main, side = (
+        (_fit(focus, 9.6, 4.6),) * 2 if wide else (_fit(focus, 8.4, 7), _fit(whole, 4, 4.4))
+    )
+    foot = 0.05 + ROW * key_rows * (wide or main[1] - side[1] < COLUMN)
+    if wide:
+        width, height = LEFT + main[0] + BAR, foot + 2 * (BELOW + main[1] + ABOVE)
+        corners = [(LEFT, height - ABOVE - main[1]), (LEFT, foot + BELOW)]
+    else:
+        width = 2 * (LEFT + BAR) + main[0] + side[0]
+        height = foot + BELOW + max(main[1], side[1]) + ABOVE
+        lefts = (LEFT, 2 * LEFT + main[0] + BAR)
+        corners = [(lefts[0], height - ABOVE - main[1]), (lefts[1], height - ABOVE - side[1])]
+    figure = Figure(figsize=(width, height))
+    panels = []
+    for box, (left, bottom), (across, up) in zip(
+        (focus, whole), corners, (main, side), strict=True
+    ):
+        axes = figure.add_axes((left / width, bottom / height, across / width, up / height))
+        metres = max((box[1] - box[0]) / across, (box[3] - box[2]) / up) / 2
+        x, y = (box[0] + box[1]) / 2, (box[2] + box[3]) / 2
+        axes.set_xlim(x - metres * across, x + metres * across)
+        axes.set_ylim(y - metres * up, y + metres * up)
+        for axis, inches, digits in ((axes.xaxis, across, abs(x)), (axes.yaxis, up, abs(y))):
+            count = max(2, int(inches / (1.2 if digits > 1e4 else 0.7)))
+            axis.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10]))
+        if abs(y) > 1e4:  # such as UTM's, which would not fit the margin
+            axes.tick_params("y", labelrotation=90)
+        panels.append(axes)
+    return figure, panels[0], panels[1]
+
+
+def _fit(box: Box, most_across: float, most_up: float) -> tuple[float, float]:
+    across, up = box[1] - box[0], box[3] - box[2]
+    scale = min(most_across / across, most_up / up)
+    # Room for the titles and the colour bar, however narrow the plan.
+    return max(across * scale, 0.55 * most_across), max(up * scale, 2.0)
+
+
+def _panel(axes: Axes, gas_map: GasMap, image: np.ndarray, scale: Scale, title: str) -> None:
+    placed = Affine2D().scale(gas_map.cell).rotate(gas_map.origin_yaw)
+    placed.translate(gas_map.origin_x, gas_map.origin_y)
+    transform = placed + axes.transData
+    rows, columns = gas_map.free.shape
+    if (image[..., 3] < 255).any():
+        ground = Rectangle((0.1, 0.1), columns - 0.2, rows - 0.2, transform=transform, **HATCHING)
+        axes.add_artist(ground).set_zorder(-1)
+    extent = (0, columns, 0, rows)
+    # Plain pixels, unless there are more cells than dots and a thin wall could vanish.
+    crisp = abs(transform.get_matrix()[0, :2]).max() * DPI / axes.figure.dpi >= 1
+    shown = axes.imshow(image, origin="lower", extent=extent, aspect="auto", transform=transform)
+    shown.set_interpolation("nearest" if crisp else "auto")
+    axes.set_title(title, loc="left", size=12, weight="bold", y=1)
+    axes.set(xlabel="x (m)", ylabel="y (m)")
+
+    width = axes.bbox.width / axes.figure.dpi
+    bar = axes.inset_axes((1 + 0.14 / width, 0, 0.14 / width, 1))
+    bar.imshow(scale.ramp[:, None], origin="lower", extent=(0, 1, 0, 1), aspect="auto")
+    bar.set_xticks([])
+    bar.set_yticks(*zip(*scale.ticks(), strict=True))
+    bar.yaxis.tick_right()
+    bar.yaxis.set_label_position("right")
+    bar.set_ylabel(scale.label[:48], color=colours.INK)
+
+
+def _trails(axes: Axes, trails: Sequence[Trail], legend: Legend) -> None:
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    # A long survey must not paint over its own result.
+    crossings = sum(trail.length for trail in trails) / math.sqrt((right - left) * (top - bottom))
+    opacity = float(np.clip(20 / max(crossings, 1), 0.08, 0.9))
+    crowded = sum(len(trail.dots) for trail in trails) > 600
+    for trail, colour in zip(trails, cycle(colours.PATHS)):
+        line: dict[str, Any] = {"color": colour, "lw": 1.1 if crossings < 40 else 0.5}
+        dots: dict[str, Any] = {"color": colour, "ls": "", "marker": "o", "mec": "white"}
+        dots["zorder"] = 2 if crowded else 4
+        if crossings < 40:  # a halo keeps the line clear over the plume
+            axes.plot(*trail.line.T, color="white", lw=2.3, alpha=0.5 * opacity, zorder=1.9)
+        axes.plot(*trail.line.T, alpha=opacity, zorder=2, **line)
+        axes.plot(*trail.dots.T, ms=1.5 if crowded else 4.5, mew=0 if crowded else 0.6, **dots)
+        if len(trail.line):
+            legend.line(trail.label[:32], **line)
+        elif len(trail.dots):
+            legend.line(trail.label[:32], ms=5, **dots)
+
+
+def _source(axes: Axes, found: Source, legend: Legend) -> None:
+    for colour, width in ((colours.INK, 2.6), (colours.SOURCE, 1.3)):
+        edges = LineCollection(list(found.outline), colors=colour, linewidths=width)
+        axes.add_collection(edges, autolim=False).set(capstyle="projecting", zorder=5)
+    marks = [("likeliest source", found.x, found.y, LIKELIEST)]
+    marks += [("another leak", leak.x, leak.y, OTHER_LEAK) for leak in found.leaks[1:]]
+    for (name, x, y, style), caption in zip(marks, found.captions or [""], strict=True):
+        axes.plot(x, y, **style)
+        legend.line(f"{name}, {caption}" if caption else name, **style)
+    legend.line(f"90% region, {found.area:.3g} m²", color=colours.SOURCE, lw=1.8)
+
+
+def _arrows(axes: Axes, arrows: Arrows, legend: Legend) -> None:
+    left, right = axes.get_xlim()
+    inches = axes.bbox.width / axes.figure.dpi / (right - left)
+    tints = np.array([to_rgba(colours.WIND), to_rgba(colours.WIND_ON_DARK)])[1 * arrows.on_dark]
+    axes.quiver(arrows.x, arrows.y, arrows.dx * inches, arrows.dy * inches, color=tints, **ARROW)
+    for length, label in arrows.key:
+        legend.arrow(label, length * inches)

@@ -1,0 +1,1 @@
+"""Scripts for developers. Run each from the top of the checkout, with `python -m`."""

@@ -1,0 +1,1 @@
+"""Timings and scores, as docs/figures.md gives them."""

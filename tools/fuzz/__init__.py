@@ -1,0 +1,1 @@
+"""Fuzzers for the parsers, driven by atheris."""

@@ -1,0 +1,1 @@
+"""Generated buildings and surveys, and the scores of `plume` on them."""

@@ -1,0 +1,133 @@
+"""On generated buildings: is the 90% region honest, and does exploring beat the sweep?
+
+    python -m tools.plume.bench_explore regions|explore [FIRST_SEED [COUNT]]
+
+Seeds below 1000 were used for tuning. The robot is a point that follows the planner's routes.
+"""
+
+import math
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from nosework import GasMap, LiveMap, estimate
+from nosework.core.poses import Point
+from nosework.planning.next_place import LONGEST_LEG, next_place
+from nosework.planning.routes import Planner
+from tools.plume.building_surveys import (
+    KINDS,
+    RATE,
+    SPEED,
+    drive,
+    read,
+    somewhere,
+    survey,
+    sweep_goals,
+)
+from tools.plume.buildings import Building, cached_building
+
+CACHE = Path(tempfile.gettempdir()) / "nosework-buildings"
+FOUND_METRES = 0.5
+LONGEST_RUN = 32.0  # metres
+
+
+def miss(gas_map: GasMap, building: Building) -> float:
+    if gas_map.sources is None or not len(gas_map.sources):
+        return math.inf
+    return math.dist(gas_map.sources[0, :2], building.leaks[0, :2])
+
+
+def region(gas_map: GasMap, building: Building) -> tuple[float, bool]:
+    """The area of the 90% region, and whether the leak's cell is in it."""
+    assert gas_map.source_probability is not None
+    chance = np.nan_to_num(gas_map.source_probability)
+    ranked = np.sort(chance, axis=None)[::-1]
+    count = np.searchsorted(ranked.cumsum(), 0.9) + 1
+    at_leak = chance[tuple(np.array(gas_map.to_grid(*building.leaks[0, :2]), int))]
+    return float(count * gas_map.cell**2), bool(at_leak >= ranked[count - 1])
+
+
+def regions(seeds: range) -> None:
+    rows = []
+    for seed in seeds:
+        building, kind = cached_building(seed, CACHE), KINDS[seed % len(KINDS)]
+        samples, truth = survey(building, kind, seed), building.gas
+        maps = [estimate(samples, building.plan, method) for method in ("plume", "gw-gmrf")]
+        ours, theirs = (np.sqrt(np.nansum((each.gas - truth) ** 2)) for each in maps)
+        smelt = maps[0].source_probability is not None
+        area, held = region(maps[0], building) if smelt else (math.nan, False)
+        rows.append((smelt, held, area, ours / theirs))
+        print(
+            f"{seed} {kind:10} held {held:d} in {area:5.1f} m², error {ours / theirs:.2f} of GW's"
+        )
+    named, inside, areas, ratios = np.transpose(rows)
+    print(
+        f"{named.sum():.0f} of {len(rows)} surveys name a source, and {inside.sum():.0f} regions "
+        f"hold it; median {np.nanmedian(areas):.1f} m². Gas error over GW-GMRF's, geometric mean: "
+        f"{np.exp(np.log(ratios).mean()):.2f}"
+    )
+
+
+class Run:
+    """A robot that maps as it goes."""
+
+    def __init__(self, building: Building, seed: int) -> None:
+        self._building, self._random = building, np.random.default_rng(seed)
+        self._live, self._count = LiveMap(building.plan, "plume"), 0
+
+    @property
+    def metres(self) -> float:
+        return self._count * SPEED / RATE
+
+    def sample(self, points: np.ndarray) -> GasMap:
+        times = (self._count + np.arange(len(points))) / RATE
+        self._count += len(points)
+        self._live.add(read(self._building, points, times, self._random))
+        return self._live.update()
+
+
+def exploring(run: Run, planner: Planner, here: Point) -> Iterator[GasMap]:
+    visited: list[Point] = []
+    gas_map = run.sample(np.array([here] * 4))
+    while goal := next_place(gas_map, planner, here, visited):
+        yield (gas_map := run.sample(drive(planner, [here, goal])))
+        visited.append(here := goal)
+
+
+def sweeping(run: Run, planner: Planner, start: Point) -> Iterator[GasMap]:
+    points = drive(planner, [start, *sweep_goals(planner, start)])
+    for leg in np.array_split(points, math.ceil(len(points) * SPEED / RATE / LONGEST_LEG)):
+        yield run.sample(leg)
+
+
+def metres_to_find(run: Run, maps: Iterator[GasMap], building: Building) -> float:
+    """Until the likeliest source is first within half a metre. Long runs cannot move a median."""
+    for gas_map in maps:
+        if miss(gas_map, building) <= FOUND_METRES:
+            return run.metres
+        if run.metres > LONGEST_RUN:
+            break
+    return math.inf
+
+
+def explore(seeds: range) -> None:
+    print("seed, then metres to the leak: exploring, and sweeping")
+    rows = []
+    for seed in seeds:
+        building = cached_building(seed, CACHE)
+        planner = Planner(building.plan)
+        start, row = somewhere(planner, np.random.default_rng([seed, 99])), list[float]()
+        for way in (exploring, sweeping):
+            run = Run(building, seed)
+            row.append(metres_to_find(run, way(run, planner, start), building))
+        rows.append(row)
+        print(seed, *(f"{metres:6.1f}" for metres in row), flush=True)
+    print("median", *(f"{metres:6.1f}" for metres in np.median(rows, axis=0)))
+
+
+if __name__ == "__main__":
+    job, first, count = [*sys.argv[1:], *["regions", "1000", "50"][len(sys.argv) - 1 :]]
+    {"regions": regions, "explore": explore}[job](range(int(first), int(first) + int(count)))
