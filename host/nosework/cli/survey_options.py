@@ -44,9 +44,15 @@ class SurveyOptions:
     ] = None
     end: Annotated[str | None, _option("TIME", "Leave out later samples.", "--to")] = None
     gas: Annotated[list[str] | None, _column("gas (repeat it for more sensors)")] = None
+    species: Annotated[
+        str | None, _option("GAS", "Which gas it is, such as ch4, for a rate in grams an hour.")
+    ] = None
     time: Annotated[str | None, _option("NAME", "The column of times, or `none`.")] = None
     x: Annotated[str | None, _option("NAME", "The column of x.", "--x")] = None
     y: Annotated[str | None, _option("NAME", "The column of y.", "--y")] = None
+    z: Annotated[
+        str | None, _option("NAME", "The column of heights; `none` merges all heights.", "--z")
+    ] = None
     yaw: Annotated[str | None, _option("NAME", "The column of yaw, counter-clockwise.")] = None
     wind_u: Annotated[str | None, _column("wind along x")] = None
     wind_v: Annotated[str | None, _column("wind along y")] = None
@@ -120,6 +126,9 @@ class EstimatorOptions:
     cell: Annotated[
         float | None, _option("METRES", "The cell size. Default: 0.1, or a larger pixel.")
     ] = None
+    height: Annotated[
+        float | None, _option("METRES", "The layer to draw, where the survey has several heights.")
+    ] = None
     ageing: Annotated[bool, typer.Option(help="Trust older samples less.")] = True
     prior: Annotated[
         Path | None, _option("MAP.npz", "An earlier map, to stand where samples say nothing.")
@@ -147,6 +156,7 @@ class EstimatorOptions:
         return {
             "method": self.method or live.get("method") or DEFAULT_METHOD,
             "cell": live.get("cell") if self.cell is None else self.cell,
+            "height": self.height,
             "ageing": self.ageing,
             "prior": self.prior and GasMap.read(self.prior),
             "parameters": parameters,

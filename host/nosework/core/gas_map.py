@@ -1,6 +1,8 @@
 """An estimator's result, and its file."""
 
-from dataclasses import dataclass, fields
+import math
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from zipfile import BadZipFile
@@ -10,8 +12,10 @@ import numpy as np
 from nosework.core.errors import NoseworkError
 from nosework.core.files import replacing
 from nosework.core.grid import Grid
+from nosework.core.leaks import LeakEstimate, Verdict, credible_region
+from nosework.core.species import grams_per_hour
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -32,11 +36,77 @@ class GasMap(Grid):
     confidence: np.ndarray | None = None
     source_probability: np.ndarray | None = None  # sums to 1; None in clean air too
     information: np.ndarray | None = None  # nats that a reading in each cell is expected to give
-    sources: np.ndarray | None = None  # not a grid: rows of x, y and strength, strongest first
+    cleared: np.ndarray | None = None  # the floor that a `clean` verdict speaks for
+
+    # The rest are not grids.
+    verdict: Verdict | None = None  # None from a method that seeks no source
+    reason: str = ""  # one sentence: why, and what would settle it
+    sources: np.ndarray | None = None  # rows of x, y and strength, strongest first
+    source_heights: np.ndarray | None = None  # metres, for each of those
+    source_rates: np.ndarray | None = None  # rows of rate, low and high, in `unit` × m³/s
+    height: float | None = None  # of the layer that the grids show
+    heights: np.ndarray | None = None  # of all the survey's layers
     unit: str = ""
+    species: str = ""
     samples_used: int = 0
     samples_skipped: int = 0
     values_skipped: int = 0  # gaps in the samples that were used
+
+    @cached_property
+    def leaks(self) -> tuple[LeakEstimate, ...]:
+        """Each leak that the map names, strongest first. Under `gas` they are best guesses."""
+        if self.sources is None or self.verdict == "clean":
+            return ()
+        total, grams = float(self.sources[:, 2].sum()) or 1, grams_per_hour(self.unit, self.species)
+        leaks = []
+        for row, (x, y, strength) in enumerate(self.sources.tolist()):
+            leak = LeakEstimate(x, y, strength=strength, share=strength / total)
+            if self.source_heights is not None and math.isfinite(self.source_heights[row]):
+                leak = replace(leak, z=float(self.source_heights[row]))
+            if self.source_rates is not None and np.isfinite(self.source_rates[row]).all():
+                rate, low, high = self.source_rates[row].tolist()
+                leak = replace(leak, rate=rate, rate_90=(low, high))
+                if grams:
+                    interval = grams * low, grams * high
+                    leak = replace(leak, grams_per_hour=grams * rate, grams_per_hour_90=interval)
+            leaks.append(leak)
+        return tuple(leaks)
+
+    @property
+    def likeliest_source(self) -> LeakEstimate | None:
+        """The strongest leak, or else the likeliest cell. None in clean air."""
+        if self.leaks:
+            return self.leaks[0]
+        if self.region is None or self.source_probability is None:
+            return None
+        row, column = np.unravel_index(np.nanargmax(self.source_probability), self.free.shape)
+        x, y = self.to_map(row + 0.5, column + 0.5)
+        return LeakEstimate(float(x), float(y))
+
+    @cached_property
+    def region(self) -> np.ndarray | None:
+        """A grid of booleans: the fewest cells that hold the leak nine times in ten."""
+        chance = self.source_probability
+        if chance is None or self.verdict == "clean" or not np.nansum(chance):
+            return None
+        return credible_region(chance)
+
+    @property
+    def region_area(self) -> float | None:
+        """The square metres of `region`."""
+        return None if self.region is None else float(self.region.sum() * self.cell**2)
+
+    @property
+    def cleared_area(self) -> float | None:
+        """The square metres of floor that a `clean` verdict speaks for."""
+        if self.cleared is None:
+            return None
+        return float((self.cleared & self.free).sum() * self.cell**2)
+
+    @property
+    def cleared_share(self) -> float | None:
+        """The same as a share of the free floor, from 0 to 1."""
+        return None if self.cleared is None else float(self.cleared[self.free].mean())
 
     def values_at(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Rows of gas, wind_u and wind_v in the cells at some points; NaN where there is none."""
@@ -72,4 +142,5 @@ class GasMap(Grid):
             ) from error
 
     def __repr__(self) -> str:
-        return f"<GasMap: {self.method}, {self.free.shape} cells of {self.cell:g} m>"
+        verdict = f", {self.verdict}" if self.verdict else ""
+        return f"<GasMap: {self.method}, {self.free.shape} cells of {self.cell:g} m{verdict}>"

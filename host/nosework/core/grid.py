@@ -28,6 +28,15 @@ class Grid:
         east, north = rotate(along, across, self.origin_yaw)
         return east + self.origin_x, north + self.origin_y
 
+    def outline(self, cells: np.ndarray) -> np.ndarray:
+        """The edges round a mask of cells, as [edge, end, (x, y)]."""
+        edges = []
+        for axis, along in ((0, (0, 1)), (1, (1, 0))):
+            starts = np.argwhere(np.diff(cells, axis=axis, prepend=False, append=False))
+            edges.append(np.stack([starts, starts + along], axis=1))
+        corners = np.concatenate(edges)
+        return np.stack(self.to_map(corners[..., 0], corners[..., 1]), axis=-1)
+
     @property
     def placement(self) -> dict[str, float]:
         """The keywords that put another grid in the same place."""

@@ -42,6 +42,11 @@ def turn(x: ArrayLike, y: ArrayLike, yaw: ArrayLike) -> tuple[np.ndarray, np.nda
     return cos * x - sin * y, sin * x + cos * y
 
 
+def heights(z: np.ndarray) -> np.ndarray:
+    """Heights, or NaN if all are zero: that is what a source of flat poses writes for none."""
+    return z if (abs(z) > 1e-9).any() else np.full(len(z), np.nan)
+
+
 @dataclass(frozen=True)
 class Placed:
     """A sensor's pose and velocity at some times; NaN where no pose is near enough."""
@@ -51,29 +56,36 @@ class Placed:
     yaw: np.ndarray
     velocity_x: np.ndarray
     velocity_y: np.ndarray
+    z: np.ndarray
 
 
 class Poses:
     """A path, in order of time. Rows without a time or a position are left out.
 
-    Yaw may be NaN. `leg` numbers the stretches between corrections, across which nothing is
+    Yaw and z may be NaN. `leg` numbers the stretches between corrections, across which nothing is
     interpolated.
     """
 
     def __init__(
-        self, t: ArrayLike, x: ArrayLike, y: ArrayLike, yaw: ArrayLike = np.nan, leg: ArrayLike = 0
+        self,
+        t: ArrayLike,
+        x: ArrayLike,
+        y: ArrayLike,
+        yaw: ArrayLike = np.nan,
+        leg: ArrayLike = 0,
+        z: ArrayLike = np.nan,
     ) -> None:
-        given = [np.atleast_1d(np.asarray(column, float)) for column in (t, x, y, yaw, leg)]
+        given = [np.atleast_1d(np.asarray(column, float)) for column in (t, x, y, yaw, leg, z)]
         table = np.array(np.broadcast_arrays(*given))
         table = table[:, np.isfinite(table[:3]).all(0)]
         if not (np.diff(table[0]) > 0).all():
             table = table[:, np.unique(table[0], return_index=True)[1]]
         self._table = table
-        self.t, self.x, self.y, self.yaw, self.leg = table
+        self.t, self.x, self.y, self.yaw, self.leg, self.z = table
 
     @classmethod
     def join(cls, parts: "list[Poses]") -> Self:
-        return cls(*np.hstack([np.empty((5, 0)), *(part._table for part in parts)]))
+        return cls(*np.hstack([np.empty((6, 0)), *(part._table for part in parts)]))
 
     def __len__(self) -> int:
         return len(self.t)
@@ -84,7 +96,7 @@ class Poses:
 
     def place(self, t: np.ndarray, mount: Mount) -> Placed:
         if not len(self):
-            return Placed(*np.full((5, len(t)), np.nan))
+            return Placed(*np.full((6, len(t)), np.nan))
         x, y = self.x, self.y
         after = np.searchsorted(self.t, t).clip(min(1, len(self) - 1), len(self) - 1)
         before = (after - 1).clip(0)
@@ -109,6 +121,7 @@ class Poses:
                 yaw + mount.yaw,
                 (moved_x - swing * arm_y) * rate,
                 (moved_y + swing * arm_x) * rate,
+                self.z[before] + share * (self.z[after] - self.z[before]),
             ]
         )
         to_nearest = np.minimum(abs(t - self.t[before]), abs(t - self.t[after]))

@@ -10,15 +10,18 @@ from numpy.typing import ArrayLike
 
 import nosework
 from nosework.core.errors import NoseworkError
+from nosework.core.species import species_key
 
-COLUMNS = ("t", "x", "y", "gas", "wind_u", "wind_v", "recording")
+COLUMNS = ("t", "x", "y", "z", "gas", "wind_u", "wind_v", "recording", "sensor")
 
 
 class Samples:
     """Columns of equal length, in seconds, metres and m/s in the map's frame; NaN where missing.
 
-    Rows with one `recording` number share a clock, and are aged from the newest of them. `unit`
-    is the unit of gas, if known, and `notes` say how a file was read. A scalar fills its column.
+    `z` is the height above the floor. Rows with one `recording` number share a clock, and are aged
+    from the newest of them. `sensor` says which of a recording's gas sensors gave a reading, since
+    each has its own offset and drift. `unit` and `species` are those of the gas, or "" if unknown,
+    and `notes` say how a file was read. A scalar fills its column.
     """
 
     def __init__(
@@ -26,23 +29,28 @@ class Samples:
         *,
         x: ArrayLike,
         y: ArrayLike,
+        z: ArrayLike = np.nan,
         gas: ArrayLike = np.nan,
         wind_u: ArrayLike = np.nan,
         wind_v: ArrayLike = np.nan,
         t: ArrayLike = np.nan,
         recording: ArrayLike = 0,
+        sensor: ArrayLike = 0,
         unit: str = "",
+        species: str = "",
         notes: Sequence[str] = (),
     ) -> None:
         try:
-            given = [np.atleast_1d(np.asarray(c, float)) for c in (t, x, y, gas, wind_u, wind_v)]
-            columns = np.broadcast_arrays(*given, np.asarray(recording, np.int64))
+            given = [np.atleast_1d(np.asarray(c, float)) for c in (t, x, y, z, gas, wind_u, wind_v)]
+            numbers = [np.asarray(c, np.int64) for c in (recording, sensor)]
+            columns = np.broadcast_arrays(*given, *numbers)
         except (TypeError, ValueError) as error:
             raise NoseworkError(f"Samples need numeric columns of one length: {error}") from error
         if columns[0].ndim != 1:
             raise NoseworkError(f"Samples need flat columns, not the shape {columns[0].shape}.")
-        self.t, self.x, self.y, self.gas, self.wind_u, self.wind_v, self.recording = columns
-        self.unit, self.notes = unit, tuple(notes)
+        self.t, self.x, self.y, self.z, self.gas, self.wind_u, self.wind_v = columns[:7]
+        self.recording, self.sensor = columns[7:]
+        self.unit, self.species, self.notes = unit, species_key(species), tuple(notes)
 
     @classmethod
     def read(cls, path: str | PathLike[str], **options: Any) -> "Samples":
@@ -51,7 +59,10 @@ class Samples:
 
     @classmethod
     def join(cls, parts: Sequence["Samples"], *, same_clock: bool = False) -> "Samples":
-        """All rows of all parts, which stay separate recordings unless they share a clock."""
+        """All rows of all parts, which stay separate recordings unless they share a clock.
+
+        Sensors keep their numbers, so on one clock the same number is the same sensor.
+        """
         if not parts:
             return cls(x=[], y=[])
         columns: dict[str, Any] = {
@@ -61,14 +72,16 @@ class Samples:
             counts = [int(part.recording.max(initial=0)) + 1 for part in parts]
             columns["recording"] += np.repeat(np.cumsum([0, *counts[:-1]]), list(map(len, parts)))
         notes = dict.fromkeys(note for part in parts for note in part.notes)
-        return cls(**columns, unit=common_unit([part.unit for part in parts]), notes=list(notes))
+        unit = common_unit([part.unit for part in parts])
+        species = common_species([part.species for part in parts])
+        return cls(**columns, unit=unit, species=species, notes=list(notes))
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getitem__(self, rows: slice | np.ndarray | int) -> "Samples":
         columns: dict[str, Any] = {name: getattr(self, name)[rows] for name in COLUMNS}
-        return Samples(**columns, unit=self.unit, notes=self.notes)
+        return Samples(**columns, unit=self.unit, species=self.species, notes=self.notes)
 
     def __repr__(self) -> str:
         return f"<Samples: {len(self)} rows>"
@@ -80,3 +93,14 @@ def common_unit(units: Sequence[str]) -> str:
     if len(stated) > 1:
         raise NoseworkError(f"Gas comes in {' and '.join(stated)}. Convert it to one unit first.")
     return stated[0] if stated else ""
+
+
+def common_species(species: Sequence[str]) -> str:
+    """The one gas among those that are named."""
+    named = sorted(set(species) - {""})
+    if len(named) > 1:
+        raise NoseworkError(
+            f"The readings are of {' and '.join(named)}. Map one gas at a time, or name the one"
+            " that they all measure with --species."
+        )
+    return named[0] if named else ""

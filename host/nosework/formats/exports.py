@@ -10,6 +10,8 @@ from nosework.core.files import replacing
 from nosework.core.gas_map import GasMap
 from nosework.formats.ros_map import write_map
 
+_NOT_COLUMNS = ("free", "wall", "sources", "source_rates")
+
 
 def write_cells(gas_map: GasMap, path: Path) -> None:
     """One row for each free cell: its centre, and every grid that the method gives."""
@@ -18,7 +20,7 @@ def write_cells(gas_map: GasMap, path: Path) -> None:
     table = {"x": x.round(6), "y": y.round(6)}
     for field in fields(gas_map):
         grid = getattr(gas_map, field.name)
-        if np.shape(grid) == gas_map.free.shape and field.name not in ("free", "wall", "sources"):
+        if np.shape(grid) == gas_map.free.shape and field.name not in _NOT_COLUMNS:
             table[field.name] = grid[rows, columns].astype(
                 int if grid.dtype == bool else np.float32
             )

@@ -6,13 +6,16 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from nosework.core.errors import NoseworkError
 from nosework.core.plan import Plan
 from nosework.core.poses import Poses
 from nosework.core.samples import Samples
+from nosework.core.species import species_key
 from nosework.formats.clocks import apart
 from nosework.formats.options import ReadOptions
-from nosework.formats.streams import Streams, own_poses, to_samples
+from nosework.formats.streams import Streams, own_poses, side_by_side, to_samples
 from nosework.formats.window import within
 from nosework.runlog.layout import LOG_NAME
 
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
     from nosework.formats.bags.frames import Mounts
     from nosework.formats.run_log import Run
     from nosework.formats.tables.layout import Layout
+
+_FOR_ANY_INPUT = ("poses", "curve", "lag", "background", "species", "start", "end")
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,9 @@ def read_survey(paths: Sequence[Path], options: ReadOptions, plan: Plan | None =
             surveys.append(Survey(*read_bag(path, options, poses, plan, mounts)))
     samples = apart(_join([survey.samples for survey in surveys]))
     samples = within(samples, options.start, options.end)
+    samples.species = species_key(options.species or "") or samples.species
+    if options.z == "none":
+        samples.z = np.full(len(samples), np.nan)
     plan = plan or next((survey.plan for survey in surveys if survey.plan), None)
     return Survey(samples, plan, [run for survey in surveys for run in survey.runs])
 
@@ -99,11 +107,11 @@ def _check_options(options: ReadOptions, kinds: Sequence[str]) -> None:
     """An option that nothing would use is refused, lest the user think that it had worked."""
     for name in (each.name for each in fields(options)):
         given = getattr(options, name)
-        if not given or name in ("poses", "curve", "lag", "background", "start", "end"):
+        if not given or name in _FOR_ANY_INPUT or (name, given) == ("z", "none"):
             continue
         if name in ("frame", "map_topic", "clock") or (name == "wind" and given != "none"):
             fits, what = "bag" in kinds, "ROS bags"
-        elif name in ("time", "x", "y", "yaw", "decimal", "sheet", "encoding"):
+        elif name in ("time", "x", "y", "z", "yaw", "decimal", "sheet", "encoding"):
             fits, what = "table" in kinds or bool(options.poses), "tables"
         else:
             fits = set(kinds) != {"log"} or (name == "units" and bool(options.poses))
@@ -135,7 +143,7 @@ def _read_tables(
             bare = [streams for streams in placed if not streams[0].gas and not streams[0].wind]
             poses = _one_path([each for streams in bare or placed for each in streams])
         recordings.append([to_samples(each, options, poses) for each in loose])
-    samples = _join([_join(parts, same_clock=True) for parts in recordings])
+    samples = _join([side_by_side(parts) for parts in recordings])
     samples.notes = notes
     return samples
 
@@ -171,5 +179,5 @@ def _one_path(sources: Sequence[Streams]) -> Poses:
     return Poses.join([poses for poses, _ in parts])
 
 
-def _join(parts: Sequence[Samples], *, same_clock: bool = False) -> Samples:
-    return parts[0] if len(parts) == 1 else Samples.join(parts, same_clock=same_clock)
+def _join(parts: Sequence[Samples]) -> Samples:
+    return parts[0] if len(parts) == 1 else Samples.join(parts)

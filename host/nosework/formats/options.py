@@ -10,6 +10,7 @@ import numpy as np
 from nosework.core.errors import NoseworkError
 from nosework.core.gas_model import Curve, GasModel, Lag
 from nosework.core.poses import Mount
+from nosework.core.species import species_key
 
 CONVENTIONS = (
     "Say what the angle means with --wind-convention: from-cw-north (weather stations),"
@@ -26,8 +27,10 @@ class ReadOptions:
     time: str | None = None
     x: str | None = None
     y: str | None = None
+    z: str | None = None
     yaw: str | None = None
     gas: str | Sequence[str] = ()
+    species: str | None = None
     wind_u: str | None = None
     wind_v: str | None = None
     wind_speed: str | None = None
@@ -52,6 +55,7 @@ class ReadOptions:
     end: str | float | None = None
 
     def __post_init__(self) -> None:
+        species_key(self.species or "")
         if self.decimal not in (None, "point", "comma"):
             raise NoseworkError(f"--decimal is point or comma, not {self.decimal!r}.")
         if self.clock not in (None, "stamps", "recorded"):

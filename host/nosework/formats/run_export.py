@@ -14,6 +14,7 @@ from nosework.formats.run_log import PHASES, Run, RunReader
 from nosework.runlog.reader import LogReader
 
 SENSORS = [f"{side}_{sensor}" for side in ("left", "right") for sensor in "abc"]
+SAMPLE_COLUMNS = ("t", "x", "y", "gas", "wind_u", "wind_v", "sensor")
 TABLES = ("samples", "sensors", "poses")
 CANDUMP = "candump"
 
@@ -42,8 +43,7 @@ def export(log: Path, targets: dict[str, Path]) -> tuple[str, ...]:
 
 def _tables(run: Run) -> Iterator[tuple[str, pl.DataFrame]]:
     samples = run.samples
-    columns = {name: getattr(samples, name) for name in ("t", "x", "y", "gas", "wind_u", "wind_v")}
-    yield "samples", _table(columns)
+    yield "samples", _table({name: getattr(samples, name) for name in SAMPLE_COLUMNS})
     for name, track in run.robots.items():
         robot, poses = pl.lit(name).alias("robot"), track.poses
         phase = np.take([*PHASES, "unknown"], track.phase, mode="clip")

@@ -88,8 +88,8 @@ class RunReader:
                 "Give each robot its poses during the run, with --pose."
             )
         self._robots = {
-            robot["name"]: RobotDecoder(self.table, robot, self.settings, poses, model)
-            for robot in robots
+            robot["name"]: RobotDecoder(self.table, index, self.settings, poses, model)
+            for index, robot in enumerate(robots)
         }
         self._outcome: dict[str, Any] = {}
         self._start = self._end = self.settings["started"]

@@ -64,12 +64,13 @@ class RobotDecoder:
     def __init__(
         self,
         table: Table,
-        robot: dict[str, Any],
+        index: int,
         settings: dict[str, Any],
         poses: Poses | None,
         model: GasModel | None,
     ) -> None:
-        self._table, self._robot, self._given_poses = table, robot, poses
+        self._table, self._robot, self._given_poses = table, settings["robots"][index], poses
+        self._first_sensor = 2 * index  # each nostril drifts on its own
         model = model or GasModel()
         self._model = replace(
             model,
@@ -175,7 +176,8 @@ class RobotDecoder:
                     clean = calibration["clean_air"][side]
                     values = _resistance(values + clean) / _resistance(clean)
                 model = replace(self._model, lag=still_lagging)
-                self._fusion.add_gas((side, mode), GasChannel(times, values, mount, model))
+                channel = GasChannel(times, values, mount, model, self._first_sensor + side)
+                self._fusion.add_gas((side, mode), channel)
 
 
 def _counts(nostril: Columns) -> np.ndarray:

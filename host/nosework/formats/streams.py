@@ -25,6 +25,7 @@ class Places(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     yaw: np.ndarray
+    z: np.ndarray
 
 
 @dataclass(eq=False)
@@ -37,6 +38,7 @@ class Streams:
     wind: list[WindChannel] = field(default_factory=list)
     unit: str = ""
     recording: int = 0
+    species: str = ""
 
 
 def to_samples(streams: Streams, options: ReadOptions, poses: Poses | None = None) -> Samples:
@@ -58,20 +60,35 @@ def to_samples(streams: Streams, options: ReadOptions, poses: Poses | None = Non
     if poses is None:
         assert streams.places is not None
         if _rows_stand_alone(streams.places, gas, streams.wind):
-            return _row_by_row(streams.places, gas, streams.wind, unit)
+            samples = _row_by_row(streams.places, gas, streams.wind, unit)
+            samples.species = streams.species
+            return samples
         poses = own_poses(streams)
 
-    gas = [replace(c, t=c.t[(on := ~np.isnan(c.values))], values=c.values[on]) for c in gas]
-    wind = [replace(c, t=c.t[(on := ~np.isnan(c.u))], u=c.u[on], v=c.v[on]) for c in streams.wind]
+    gas = [channel.rows(~np.isnan(channel.values)) for channel in gas]
+    wind = [channel.rows(~np.isnan(channel.u)) for channel in streams.wind]
     _check_poses(streams.path, poses, [*gas, *wind])
-    return fuse(poses, gas, wind, unit)
+    samples = fuse(poses, gas, wind, unit)
+    samples.species = streams.species
+    return samples
+
+
+def side_by_side(parts: Sequence[Samples]) -> Samples:
+    """One recording from parts that each numbered their own gas sensors from 0."""
+    if len(parts) == 1:
+        return parts[0]
+    samples = Samples.join(parts, same_clock=True)
+    counts = np.array([p.sensor.max() + 1 if np.isfinite(p.gas).any() else 0 for p in parts])
+    firsts = np.where(counts, counts.cumsum() - counts, 0)
+    samples.sensor += np.repeat(firsts, list(map(len, parts)))
+    return samples
 
 
 def own_poses(streams: Streams) -> Poses:
     """The path of a table's positions, which can be in just one place at a time."""
     assert streams.places is not None
-    t, x, y, _ = streams.places
-    poses = Poses(*streams.places)
+    t, x, y, yaw, z = streams.places
+    poses = Poses(t, x, y, yaw, z=z)
     if 0 < len(poses) < np.isfinite(t + x + y).sum():
         off = np.hypot(x - np.interp(t, poses.t, poses.x), y - np.interp(t, poses.t, poses.y))
         # The odd pair of rows on either side of a corrected pose does no harm.
@@ -79,7 +96,7 @@ def own_poses(streams: Streams) -> Poses:
             raise NoseworkError(
                 f"{streams.path}: rows with the same time are up to {np.nanmax(off):.1f} m apart,"
                 " so they are no path. Save times with all their digits, or tell sensors apart in"
-                " a column named sensor_id."
+                " a column named sensor."
             )
     return poses
 
@@ -107,9 +124,10 @@ def _row_by_row(
 ) -> Samples:
     levels = [channel.model.apply(channel.t, channel.values)[1] for channel in gas]
     u, v = (wind[0].u, wind[0].v) if wind else (np.nan, np.nan)
-    t, x, y, _ = places
-    first = Samples(t=t, x=x, y=y, gas=levels[0] if gas else np.nan, wind_u=u, wind_v=v, unit=unit)
-    more = [Samples(t=t, x=x, y=y, gas=level) for level in levels[1:]]
+    t, x, y, _, z = places
+    level = levels[0] if gas else np.nan
+    first = Samples(t=t, x=x, y=y, z=z, gas=level, wind_u=u, wind_v=v, unit=unit)
+    more = [Samples(t=t, x=x, y=y, z=z, gas=levels[n], sensor=n) for n in range(1, len(levels))]
     return Samples.join([first, *more], same_clock=True) if more else first
 
 

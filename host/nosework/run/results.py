@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from nosework.core.errors import NoseworkError
+from nosework.core.gas_map import GasMap
 from nosework.formats.run_log import read_run
 from nosework.mapping.live import estimate
 from nosework.view.page.report import write_report
 from nosework.view.results import write_results
+from nosework.view.wording import findings
 
 
 def write_run_results(folder: Path, beside: str | None = None) -> dict[str, Any]:
@@ -41,15 +43,14 @@ def write_run_results(folder: Path, beside: str | None = None) -> dict[str, Any]
 
 
 def describe(folder: Path, summary: Mapping[str, Any]) -> str:
-    """A few lines on how a run went."""
+    """A few lines on how a run went, with the verdict first."""
     lines = [f"Mapped {summary['samples_used']} samples from {summary['seconds']:g} s."]
     if summary["samples_skipped"]:
         lines.append(f"Skipped {summary['samples_skipped']} with no pose on the plan's floor.")
     if peak := summary.get("peak"):
         lines.append(f"The most gas is at {peak['x']:.1f}, {peak['y']:.1f}.")
-    if source := summary.get("likeliest_source"):
-        lines.append(f"The likeliest source is at {source['x']:.1f}, {source['y']:.1f}.")
     if "arrived" in summary:
         lines.append(f"Tracking {'reached' if summary['arrived'] else 'did not reach'} the leak.")
     files = ", ".join(sorted(path.name for path in folder.glob("[!.]*.*")))
-    return f"{' '.join(lines)}\n{folder}: {files}"
+    found = findings(GasMap.read(folder / "map.npz"))
+    return "\n".join([*found, " ".join(lines), f"{folder}: {files}"])

@@ -1,6 +1,7 @@
 """The files that every command leaves with a map."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from nosework.core.samples import Samples
 from nosework.mapping.summary import summarise
 from nosework.view.picture.figure import SOFTWARE, save_figure
 from nosework.view.picture.trails import Trail, trails
+
+MARK_WITHIN_BYTES = 100_000  # a summary's comes after the verdict's reason
 
 
 def write_results(
@@ -44,10 +47,11 @@ def write_results(
         text = json.dumps(entries, indent=2, default=lambda value: value.tolist())
         scratch.write_text(text + "\n", encoding="utf-8")
 
+    site = math.hypot(*gas_map.free.shape) * gas_map.cell
     if paths:
-        drawn = [Trail.through(name, np.reshape(xy, (-1, 2))) for name, xy in paths.items()]
+        drawn = [Trail.through(name, np.reshape(xy, (-1, 2)), site) for name, xy in paths.items()]
     else:
-        drawn = [] if samples is None else trails(samples)
+        drawn = [] if samples is None else trails(samples, site)
     for suffix in ("png", *figures):
         save_figure(folder / f"map.{suffix}", gas_map, drawn, source)
     return entries
@@ -60,7 +64,7 @@ def check_folder(folder: Path) -> None:
     for name, mark in (("map.png", SOFTWARE), ("summary.json", '"samples_used"')):
         if (path := folder / name).is_file():
             with path.open("rb") as file:
-                if mark.encode() not in file.read(1000):
+                if mark.encode() not in file.read(MARK_WITHIN_BYTES):
                     raise NoseworkError(
                         f"{path} is not nosework's, and would be lost. Give --out another folder."
                     )

@@ -189,6 +189,20 @@ def test_every_kind_of_bag_gives_the_truth_and_its_plan(stores, tmp_path, form, 
     assert list(survey.plan.placement.values()) == [0.05, 1, 2, pytest.approx(math.pi / 2)]
 
 
+def test_heights_come_from_tf_and_each_topic_is_a_sensor(bag):
+    bag.mounts().localised().tf().gas().gas("/other").wind(upwind(FELT))
+    samples = bag.read(gas=["/gas", "/other"], species="methane").samples
+    smelt = np.isfinite(samples.gas)
+    np.testing.assert_allclose(samples.z, np.where(smelt, 0.1, 0.5))
+    assert np.bincount(samples.sensor[smelt]).tolist() == [len(READINGS)] * 2
+    assert samples.species == "ch4"
+    assert np.isnan(bag.read(gas="/gas", z="none").samples.z).all()
+
+
+def test_flat_poses_with_no_mount_give_no_height(bag):
+    assert np.isnan(bag.pose().gas().read().samples.z).all()
+
+
 def test_odometry_is_brought_into_the_plan_s_frame(bag):
     assert_true(bag.mounts().localised().odometry().gas().wind(upwind(FELT)).read())
 

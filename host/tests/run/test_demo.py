@@ -59,7 +59,10 @@ def test_live_and_replayed_samples_are_equal(demo, tmp_path):
     live, replayed = Samples.join(parts, same_clock=True), read_run(demo).samples
     assert len(live) == len(replayed) > 4000
     for column in ("t", "x", "y", "gas", "wind_u", "wind_v"):
-        assert_allclose(*(np.sort(getattr(s, column)) for s in (live, replayed)), atol=1e-4)
+        for nostril in (0, 1):
+            own = (getattr(s, column)[s.sensor == nostril] for s in (live, replayed))
+            assert_allclose(*map(np.sort, own), atol=1e-4)
+    assert np.ptp(np.bincount(live.sensor[np.isfinite(live.gas)])) == 0 < live.sensor.max()
 
 
 def test_the_live_map_keeps_up_with_the_log(demo, tmp_path):

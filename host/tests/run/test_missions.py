@@ -240,6 +240,9 @@ def test_two_robots_share_the_goals_and_feed_one_growing_map(tmp_path):
     gas_map = LogMapper(tmp_path).update()  # with no plan
     assert gas_map.samples_used == len(read_run(tmp_path).samples)
     assert not gas_map.samples_skipped
+    samples = read_run(tmp_path).samples
+    smelt = samples[np.isfinite(samples.gas)]
+    assert [set(smelt.sensor[side]) for side in (smelt.x > 4, smelt.x < 4)] == [{0, 1}, {2, 3}]
 
 
 def test_undoing_the_lag_cuts_a_moving_surveys_error(tmp_path):

@@ -10,12 +10,12 @@ from PIL import Image
 from nosework.core.errors import NoseworkError
 from nosework.core.gas_map import GasMap
 from nosework.core.samples import Samples
-from nosework.core.source import likeliest_source
+from nosework.mapping.summary import summarise
 from nosework.view.picture import colours
 from nosework.view.picture.colours import Scale
 from nosework.view.picture.layers import layers
 from nosework.view.picture.trails import MOST_POINTS, trails
-from nosework.view.results import summarise, write_results
+from nosework.view.results import write_results
 
 
 @pytest.fixture
@@ -82,17 +82,18 @@ def test_any_values_get_a_scale_whose_ticks_tell_the_truth(values):
 def test_the_source_s_region_holds_nine_tenths(room):
     chance = np.zeros((30, 40))
     chance[5, 7:10] = 0.3, 0.62, 0.08
-    source = likeliest_source(replace(room, source_probability=chance))
-    assert (source.x, source.y, source.area) == pytest.approx((0.85, 0.55, 0.02))
-    assert len(source.outline) == 6
-    assert source.outline.min(axis=(0, 1)) == pytest.approx([0.7, 0.5])
-    assert likeliest_source(replace(room, source_probability=chance * 0)) is None
+    mapped = replace(room, source_probability=chance)
+    source, outline = mapped.likeliest_source, mapped.outline(mapped.region)
+    assert (source.x, source.y, mapped.region_area) == pytest.approx((0.85, 0.55, 0.02))
+    assert len(outline) == 6
+    assert outline.min(axis=(0, 1)) == pytest.approx([0.7, 0.5])
+    assert replace(room, source_probability=chance * 0).likeliest_source is None
 
 
 def test_paths_are_lines_in_order_of_time_and_scattered_samples_are_dots():
     t = np.random.default_rng(0).permutation(40)
     path = Samples(t=t, x=t / 10 + 5 * (t >= 20), y=0)
-    line, dots = trails(Samples.join([path, Samples(x=t, y=t)]))
+    line, dots = trails(Samples.join([path, Samples(x=t, y=t)]), 50)
     assert np.isnan(line.line[20]).all()
     assert line.length == pytest.approx(3.8)
     assert (len(dots.line), len(dots.dots)) == (0, 40)
@@ -100,12 +101,29 @@ def test_paths_are_lines_in_order_of_time_and_scattered_samples_are_dots():
 
 def test_sensors_that_take_turns_are_not_joined_up():
     step = np.arange(200)
-    (trail,) = trails(Samples(t=step, x=step / 100, y=step % 2 * 0.3))
+    (trail,) = trails(Samples(t=step, x=step / 100, y=step % 2 * 0.3), 10)
     assert (len(trail.line), len(trail.dots)) == (0, 200)
 
 
+@pytest.mark.parametrize("site", [0.5, 1000])
+@pytest.mark.parametrize("numbered", [True, False])
+def test_fixed_sensors_are_dots_and_a_drive_is_a_line_on_any_site(site, numbered):
+    t, sensor = np.divmod(np.arange(200), 8)
+    row = Samples(t=t, x=sensor * site / 50, y=0, gas=1, sensor=sensor * numbered)
+    (fixed,) = trails(row, site)
+    assert (fixed.label, len(fixed.line), len(fixed.dots)) == ("fixed sensors", 0, 8)
+    (drive,) = trails(Samples(x=np.linspace(0, site, 50), y=0), site)
+    assert drive.length == pytest.approx(site)
+
+
+def test_each_nostril_has_its_own_line():
+    t, side = np.divmod(np.arange(200), 2)
+    (trail,) = trails(Samples(t=t, x=t / 10, y=side * 0.3, gas=1, sensor=side), 10)
+    assert trail.length == pytest.approx(2 * 9.9)
+
+
 def test_a_long_path_is_thinned():
-    (trail,) = trails(Samples(x=np.arange(200_000) / 100, y=0))
+    (trail,) = trails(Samples(x=np.arange(200_000) / 100, y=0), 2000)
     assert len(trail.line) <= MOST_POINTS + 1
     assert trail.length == pytest.approx(1999.99)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nosework.cli.survey_options import EstimatorOptions, SurveyOptions, with_groups
+from nosework.core.errors import NoseworkError
 
 if TYPE_CHECKING:
     from nosework.core.gas_map import GasMap
@@ -57,32 +58,27 @@ def command(
         check_folder(out)
         report("reading")
         read = survey.read()
-        for note in read.samples.notes:
-            print(note)
         report("mapping")
-        return read, estimate(read.samples, read.plan, **estimator.keywords(read), progress=report)
+        try:
+            keywords = estimator.keywords(read)
+            return read, estimate(read.samples, read.plan, **keywords, progress=report)
+        except NoseworkError:  # how the files were read often explains the refusal
+            print(*read.samples.notes, sep="\n")
+            raise
 
     read, gas_map = with_progress(work)
     summary = _write(out, read, gas_map, also or [])
+
+    from nosework.view.wording import findings
+
+    for line in (*findings(gas_map), *read.samples.notes):
+        print(line)
     print(f"{gas_map.method}: {gas_map.samples_used:,} samples used,", end=" ")
     print(f"{gas_map.samples_skipped:,} skipped; {summary['known_area']:,.1f} m² mapped.")
     if peak := summary.get("peak"):
         level = f"{peak['gas']:.4g} {gas_map.unit}".strip()
         print(f"Most gas: {level} at ({peak['x']:.2f}, {peak['y']:.2f}).")
-    if source := summary.get("likeliest_source"):
-        print(f"Likeliest source: {_told(source)}; 90% region {source['region_area']:.3g} m².")
-        for leak in summary["sources"][1:]:
-            print(f"Another leak: {_told(leak)}.")
-    elif "sources" in summary:
-        print("No source was found.")
     print(f"Wrote {out / 'map.png'}, with map.npz and summary.json.")
-
-
-def _told(leak: dict[str, float]) -> str:
-    from nosework.core.source import caption
-
-    strength = f", {caption(leak['strength'])}" if "strength" in leak else ""
-    return f"({leak['x']:.2f}, {leak['y']:.2f}){strength}"
 
 
 def _write(out: Path, survey: "Survey", gas_map: "GasMap", also: list[Extra]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from nosework.core.poses import Poses
+from nosework.core.poses import Poses, heights
 from nosework.formats import clocks
 from nosework.formats.bags.transforms import Batch, Link, transforms
 
@@ -32,7 +32,7 @@ class Motion:
 
     @classmethod
     def along(cls, poses: Poses) -> "Motion":
-        position = np.column_stack([poses.x, poses.y, np.zeros(len(poses))])
+        position = np.column_stack([poses.x, poses.y, np.nan_to_num(poses.z)])
         rotation = Rotation.from_euler("z", np.nan_to_num(poses.yaw)[:, None])
         return cls(poses.t, position, rotation, poses.t)
 
@@ -75,8 +75,8 @@ class Motion:
 
     def poses(self) -> Poses:
         ahead = self.rotation.apply([1, 0, 0])
-        x, y, _ = self.position.T
-        return Poses(self.t, x, y, np.arctan2(ahead[:, 1], ahead[:, 0]))
+        x, y, z = self.position.T
+        return Poses(self.t, x, y, np.arctan2(ahead[:, 1], ahead[:, 0]), z=heights(z))
 
     def _at(self, t: np.ndarray) -> tuple[np.ndarray, Rotation]:
         if t is self.t:

@@ -18,7 +18,7 @@ from nosework.formats.bags.locator import Located, Locator
 from nosework.formats.bags.series import Series
 from nosework.formats.fusion.pipeline import GasChannel, WindChannel
 from nosework.formats.options import CONVENTIONS, ReadOptions, WindConvention, parse_mount
-from nosework.formats.streams import Streams, to_samples
+from nosework.formats.streams import Streams, side_by_side, to_samples
 
 # The percentages at which map_saver calls a cell free or occupied.
 FREE, OCCUPIED = 25, 65
@@ -72,7 +72,7 @@ def _samples(
         said.append(f"wind = {' and '.join(series.name for series in wind)}")
         for felt, carrier in _wind(bag, wind, options, locator, nose):
             parts.append(to_samples(Streams(path, wind=[felt]), options, carrier))
-    samples = Samples.join(parts, same_clock=True)
+    samples = side_by_side(parts)
     samples.notes = (
         f"{path.name}: {len(samples):,} readings; {'; '.join([*said, *locator.notes])}",
     )

@@ -17,10 +17,18 @@ PATIENCE_SECONDS = 60.0
 
 @dataclass(frozen=True, eq=False)
 class GasChannel:
+    """One sensor's readings. Where `z` gives no height for one, it takes that of the poses."""
+
     t: np.ndarray
     values: np.ndarray
     mount: Mount = field(default_factory=Mount)
     model: GasModel = field(default_factory=GasModel)
+    sensor: int = 0
+    z: np.ndarray | None = None
+
+    def rows(self, rows: np.ndarray) -> "GasChannel":
+        z = None if self.z is None else self.z[rows]
+        return replace(self, t=self.t[rows], values=self.values[rows], z=z)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +40,9 @@ class WindChannel:
     v: np.ndarray
     mount: Mount = field(default_factory=Mount)
     frame: Literal["sensor", "map"] = "sensor"
+
+    def rows(self, rows: np.ndarray) -> "WindChannel":
+        return replace(self, t=self.t[rows], u=self.u[rows], v=self.v[rows])
 
 
 class Fusion:
@@ -54,7 +65,7 @@ class Fusion:
             recent = t >= np.fmax.reduce(t, initial=-np.inf) - LONGEST_SLOPE_SECONDS
             self._recent[sensor] = t[recent], values[recent]
         t, values = channel.model.apply(t, values)
-        self._waiting.append(GasChannel(t[len(old_t) :], values[len(old_t) :], channel.mount))
+        self._waiting.append(replace(channel, t=t[len(old_t) :], values=values[len(old_t) :]))
 
     def add_wind(self, channel: WindChannel) -> None:
         t, u, v = (np.asarray(column, float) for column in (channel.t, channel.u, channel.v))
@@ -71,9 +82,9 @@ class Fusion:
         parts, waiting = [Samples(x=[], y=[], unit=self.unit)], []
         for channel in self._waiting:
             later = channel.t > until
-            parts.append(self._place(_rows(channel, ~later)))
+            parts.append(self._place(channel.rows(~later)))
             if later.any():
-                waiting.append(_rows(channel, later))
+                waiting.append(channel.rows(later))
         self._waiting = waiting
         if newest > -np.inf:
             self._poses = self._poses.since(newest - 2 * PATIENCE_SECONDS)
@@ -83,11 +94,13 @@ class Fusion:
     def _place(self, channel: GasChannel | WindChannel) -> Samples:
         at = self._poses.place(channel.t, channel.mount)
         if isinstance(channel, GasChannel):
-            return Samples(t=channel.t, x=at.x, y=at.y, gas=channel.values)
+            z = at.z if channel.z is None else np.where(np.isnan(channel.z), at.z, channel.z)
+            gas, sensor = channel.values, channel.sensor
+            return Samples(t=channel.t, x=at.x, y=at.y, z=z, gas=gas, sensor=sensor)
         u, v = channel.u, channel.v
         if channel.frame == "sensor":
             u, v = true_wind(u, v, at)
-        return Samples(t=channel.t, x=at.x, y=at.y, wind_u=u, wind_v=v)
+        return Samples(t=channel.t, x=at.x, y=at.y, z=at.z, wind_u=u, wind_v=v)
 
 
 def fuse(
@@ -96,16 +109,10 @@ def fuse(
     """Samples from a whole recording. One pose alone is that of a sensor that never moves."""
     fusion = Fusion(unit)
     if len(poses) == 1:
-        poses = Poses([-1e12, 1e12], poses.x, poses.y, poses.yaw)
+        poses = Poses([-1e12, 1e12], poses.x, poses.y, poses.yaw, z=poses.z)
     fusion.add_poses(poses)
     for number, sensor in enumerate(gas):
-        fusion.add_gas(number, sensor)
+        fusion.add_gas(number, replace(sensor, sensor=number))
     for anemometer in wind:
         fusion.add_wind(anemometer)
     return fusion.take(final=True)
-
-
-def _rows(channel: GasChannel | WindChannel, rows: np.ndarray) -> GasChannel | WindChannel:
-    if isinstance(channel, GasChannel):
-        return replace(channel, t=channel.t[rows], values=channel.values[rows])
-    return replace(channel, t=channel.t[rows], u=channel.u[rows], v=channel.v[rows])

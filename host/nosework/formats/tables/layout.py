@@ -10,7 +10,7 @@ from nosework.formats.tables.delimited import open_delimited
 from nosework.formats.tables.names import assign, is_named, option
 from nosework.formats.tables.table import ENCODINGS, is_garbled
 
-NAMEABLE = ("time", "x", "y", "yaw", "wind_u", "wind_v", "wind_speed", "wind_direction")
+NAMEABLE = ("time", "x", "y", "z", "yaw", "wind_u", "wind_v", "wind_speed", "wind_direction")
 READINGS = ("gas", "wind_u", "wind_v", "wind_speed", "wind_direction")
 QUATERNION = ("qx", "qy", "qz", "qw")
 
@@ -30,15 +30,15 @@ class Layout:
         else:
             self.table = open_delimited(path, wanted, options.encoding)
         header = self.table.header
-        if options.time == "none":
-            self.named["time"] = []
-        self.columns = assign(path, header.names, header.units, header.first, self.named)
+        unwanted = [role for role in ("time", "z") if getattr(options, role) == "none"]
+        self.named |= {role: [] for role in unwanted}
+        self.columns = assign(path, header.names, header.units, header.first, self.named, unwanted)
         if any(is_garbled(c.name + c.unit) for each in self.columns.values() for c in each):
             raise NoseworkError(f"{path}: {ENCODINGS}.")
         if options.time == "none":
-            self._drop("time", "date", "nanoseconds")
+            self._drop("date", "nanoseconds")
         if poses_only:
-            self._drop(*READINGS)
+            self._drop(*READINGS, "sensor")
         if options.wind == "none":
             self._drop(*READINGS[1:])
         self._settle()

@@ -48,6 +48,12 @@ ROLES = {
     "date": Role("date datum fecha"),
     "x": _axis("x", "east easting"),
     "y": _axis("y", "north northing"),
+    "z": Role(
+        "z, posz zpos posez mapz zmap zposition zcoordinate zcoord {}positionz,"
+        " height sensorheight inletheight heightagl agl",
+        "position",
+        units.LENGTH,
+    ),
     "yaw": Role("yaw robotyaw poseyaw, theta", "yaw", units.ANGLE),
     **{f"q{a}": Role(f"q{a} quat{a} {{}}orientation{a}") for a in "xyzw"},
     "gas": Role(
@@ -63,9 +69,11 @@ ROLES = {
     "wind_direction": Role(
         "{}winddirection winddir windangle windbearing, wd wdir", "direction", units.ANGLE
     ),
-    "robot": Role("robot robotid robotname sensorid"),
+    "robot": Role("robot robotid robotname"),
+    "sensor": Role("sensorid sensorname, sensor"),
     "recording": Role("recording"),
 }
+LONGEST_NAME = 200
 _IMPLIED_UNITS = {"ppm": "ppm", "ppb": "ppb", "resistance": "ohm", "rs": "ohm", "millis": "ms"}
 _BRACKETED = re.compile(r"(.+?)\s*(?:[(\[{](.*)[)\]}]|(?:,| /| in )(.+))$")
 _WITH_UNIT = re.compile(r"[-+−]?[\d.,]+(?:[eE][-+]?\d+)?(\s*[^\d\s].*)")
@@ -98,6 +106,7 @@ def assign(
     row_units: Sequence[str],
     first: Sequence[str],
     named: Mapping[str, Sequence[str]],
+    unwanted: Collection[str] = (),
 ) -> dict[str, list[Column]]:
     """The columns for each role that has any: those that the user named, else the likeliest."""
 
@@ -110,17 +119,26 @@ def assign(
             return Column(index, name, suffix.strip(), suffix)
         return Column(index, name, unit)
 
+    def likeness(name: str, role: str) -> int:
+        """How many first letters a name shares with that of a column that is already chosen."""
+        other = found[role][0].name if role in found else ""
+        return sum(other.startswith(name[:end]) for end in range(len(name)))
+
     def rank_of(role: str, index: int) -> int | None:
         name, rank = names[index], _match(ROLES[role], names[index])[0]
         if rank is None:
             return 9 if role == "time" and _MOMENT.search(first[index]) else None
+        unit = squash(column(role, index).unit)
+        if role in ("z", "sensor") and unit and unit not in ROLES[role].units:
+            return None  # such as an accelerometer's z, or a sensor's volts
+        if role == "z":
+            return LONGEST_NAME * rank - likeness(name, "x")
         if role in _BESIDE and _BESIDE[role] in found:
-            other = found[_BESIDE[role]][0].name
-            return -sum(other.startswith(name[:end]) for end in range(len(name)))
+            return -likeness(name, _BESIDE[role])
         if role != "time":
             return rank
         warmth = name == "T" and index > 0 and ("x" in names or "t" in names)
-        if warmth or squash(column(role, index).unit) in units.TEMPERATURE:
+        if warmth or unit in units.TEMPERATURE:
             return None
         if name == "__time":  # PlotJuggler's, and the only one that every row has
             return -1
@@ -144,7 +162,7 @@ def assign(
     taken = {each.index for columns in found.values() for each in columns}
     for role in ROLES:
         # Another file may call its clock something else, but another gas is another gas.
-        if role in found or (role == "gas" and named.get(role)):
+        if role in found or (role == "gas" and named.get(role)) or role in unwanted:
             continue
         ranks = {
             index: rank

@@ -6,7 +6,9 @@ from typing import Literal
 import numpy as np
 
 from nosework.core.errors import NoseworkError
-from nosework.core.samples import common_unit
+from nosework.core.poses import heights
+from nosework.core.samples import common_species, common_unit
+from nosework.core.species import species_in
 from nosework.formats import clocks, codes, units
 from nosework.formats.fusion.pipeline import GasChannel, WindChannel
 from nosework.formats.options import CONVENTIONS, parse_mount
@@ -15,6 +17,7 @@ from nosework.formats.tables.cells import Cells
 from nosework.formats.tables.layout import QUATERNION, Layout
 from nosework.formats.tables.names import ROLES, Column
 
+MOST_SENSORS = 1000
 _EPOCH_WORDS = ("utc", "unix", "epoch", "posix")
 
 
@@ -41,18 +44,23 @@ class _Reading:
             column
             for role, columns in self.columns.items()
             for column in columns
-            if role not in ("date", "robot", "recording")
+            if role not in ("date", "robot", "sensor", "recording")
         ]
         self._cells = Cells(self.path, rows, numeric, self._options.decimal)
         t = self._times() if "time" in self.columns else np.full(len(rows), np.nan)
         places = place = None
+        z = heights(self._measure("z")) if "z" in self.columns else np.full(len(rows), np.nan)
         if "x" in self.columns:
             x, y = self._measure("x"), self._measure("y")
             place = x + 1j * y
             self._check_pace(t, place)
-            places = Places(t, x, y, self._yaw(place))
+            places = Places(t, x, y, self._yaw(place), z)
         gas, unit = self._gas()
-        wind = self._wind()
+        species, wind, sensor = self._species(), self._wind(), self._sensors()
+        if place is not None and any(np.isnan(place[np.isfinite(v)]).mean() > 0.5 for v in gas):
+            # Poses have rows of their own, so the sensors share one path.
+            parted = [np.where(sensor == n, v, np.nan) for v in gas for n in np.unique(sensor)]
+            gas, sensor = [v for v in parted if np.isfinite(v).any()], np.zeros(1, int)
 
         convention = self._options.convention
         frame: Literal["sensor", "map"] = "map"
@@ -62,7 +70,7 @@ class _Reading:
             parse_mount, (self._options.gas_mount, self._options.wind_mount)
         )
         streams = []
-        for recording, part in self._parts(t, place, rows["line"].to_numpy()):
+        for recording, part in self._parts(t, place, sensor, rows["line"].to_numpy()):
             fine = clocks.spread(coarse := t[part], None if place is None else place[part])
             if fine is not coarse:
                 self._said.append("rows spaced evenly within each tick of the clock")
@@ -70,23 +78,25 @@ class _Reading:
                 Streams(
                     self.path,
                     places and Places(fine, *(column[part] for column in places[1:])),
-                    [GasChannel(fine, values[part], gas_mount) for values in gas],
+                    [GasChannel(fine, values[part], gas_mount, z=z[part]) for values in gas],
                     [WindChannel(fine, u[part], v[part], wind_mount, frame) for u, v in wind],
                     unit,
                     recording,
+                    species,
                 )
             )
         return streams, self._note(len(rows), used)
 
     def _parts(
-        self, t: np.ndarray, place: np.ndarray | None, lines: np.ndarray
+        self, t: np.ndarray, place: np.ndarray | None, sensor: np.ndarray, lines: np.ndarray
     ) -> Sequence[tuple[int, np.ndarray | slice]]:
-        """The rows of each robot on each run of the clock, with a number for their recording."""
+        """The rows of each robot and sensor on each run of the clock, by recording."""
         recording, robot = (
             self._cells.labels(self.columns[role][0]) if role in self.columns else np.zeros(1, int)
             for role in ("recording", "robot")
         )
-        group = np.broadcast_to(recording * (robot.max() + 1) + robot, len(t))
+        carrier = robot * (sensor.max() + 1) + sensor
+        group = np.broadcast_to(recording * (carrier.max() + 1) + carrier, len(t))
         order = np.argsort(group, kind="stable")
         parts: list[tuple[int, np.ndarray]] = []
         for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
@@ -99,7 +109,7 @@ class _Reading:
                         " rows on the poses' clock, or keep those of one run."
                     )
                 self._said.append(f"{restart}, which begins a recording")
-            number = group[rows[0]] // (robot.max() + 1) * (clocks.MOST_RESTARTS + 1)
+            number = group[rows[0]] // (carrier.max() + 1) * (clocks.MOST_RESTARTS + 1)
             parts += enumerate(np.split(rows, cuts), int(number))
         if len(parts) == 1:
             return [(0, slice(None))]  # which copies nothing
@@ -176,6 +186,22 @@ class _Reading:
                     " name another with --gas."
                 )
         return levels, common_unit(stated)
+
+    def _species(self) -> str:
+        if self._options.species:
+            return ""  # the user's word is added once all files are read
+        return common_species([species_in(column.name) for column in self.columns.get("gas", [])])
+
+    def _sensors(self) -> np.ndarray:
+        """A number for each row's sensor, or one for all rows."""
+        if "sensor" in self.columns:
+            column = self.columns["sensor"][0]
+            labels = self._cells.labels(column)
+            if labels.max() < MOST_SENSORS:
+                self._said.append(f"{column.name} ({labels.max() + 1} different)")
+                return labels
+            self._said.append(f"{column.name} has too many values to name sensors, so is not used")
+        return np.zeros(1, int)
 
     def _wind(self) -> list[tuple[np.ndarray, np.ndarray]]:
         if "wind_u" in self.columns:

@@ -11,7 +11,6 @@ from nosework.core.errors import NoseworkError
 from nosework.formats.tables import names
 
 TRIMMED = pl.all().str.strip_chars(' \t\xa0"')
-LONGEST_NAME = 200
 HEAD_ROWS = 200  # the header is looked for in this many
 _ERROR = r"#(N/?[ABDV]|YOK|Н/Д|#+|\S+[!?])"  # a spreadsheet's, in any language
 MISSING = rf"(?i)^(|-+|—|–|\?|n[/.]?a\.?|nat|nan|null|none|nil|missing|ovf|{_ERROR})$"
@@ -78,7 +77,7 @@ class Table:
 
 def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> Header | None:
     """The row with most names that we know."""
-    rows = [[cell.strip().strip('"')[:LONGEST_NAME] for cell in row] for row in rows]
+    rows = [[cell.strip().strip('"')[: names.LONGEST_NAME] for cell in row] for row in rows]
     merits = {}
     for number, row in enumerate(rows):
         words = [cell for cell in row if cell and not _VALUE.match(cell)]

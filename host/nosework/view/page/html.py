@@ -6,7 +6,7 @@ from hashlib import sha256
 from importlib.resources import files
 from string import Template
 
-from nosework.view.page.scenes import Json
+from nosework.core.files import Json
 
 SCRIPTS = ("story.js", "map_view.js", "traces.js", "panels.js", "controls.js", "page.js")
 

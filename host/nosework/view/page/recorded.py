@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from nosework.core.errors import NoseworkError
+from nosework.core.files import Json
 from nosework.core.gas_map import GasMap
 from nosework.formats.run_log import Run, read_run
 from nosework.mapping.area import open_box
 from nosework.mapping.live import LiveMap
 from nosework.mapping.summary import summarise
-from nosework.view.page.scenes import Json, map_scene
+from nosework.view.page.scenes import map_scene
 from nosework.view.page.server import Server
 from nosework.view.page.story import Story
 

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from nosework.core.files import replacing
+from nosework.core.files import Json, replacing
 from nosework.core.gas_map import GasMap
 from nosework.view.page.html import render
 from nosework.view.page.recorded import story_of
-from nosework.view.page.scenes import Json
 
 
 def write_report(folder: Path, beside: GasMap | None = None) -> None:

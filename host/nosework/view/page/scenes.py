@@ -2,22 +2,21 @@
 
 from base64 import b64encode
 from io import BytesIO
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from nosework.core.files import Json
 from nosework.core.gas_map import GasMap
 from nosework.core.plan import Plan
+from nosework.view import wording
 from nosework.view.picture.colours import Scale
 from nosework.view.picture.layers import box_round, layers, paint_plan
-
-Json = dict[str, Any]
 
 
 def map_scene(gas_map: GasMap) -> Json:
     drawn = layers(gas_map)
-    scene = {
+    scene: Json = {
         "caption": f"{gas_map.method}, {gas_map.samples_used:,} samples",
         "samples": int(gas_map.samples_used),
         "place": gas_map.placement,
@@ -28,13 +27,16 @@ def map_scene(gas_map: GasMap) -> Json:
     if wind := drawn.arrows:
         scene["arrows"] = rounded(np.column_stack([wind.x, wind.y, wind.dx, wind.dy, wind.on_dark]))
         scene["arrowKey"] = wind.key
-    if source := drawn.source:
-        outline = rounded(source.outline.reshape(-1, 4))
-        scene["source"] = {"x": source.x, "y": source.y, "area": source.area, "outline": outline}
-        scene["leaks"] = [
-            {"x": leak.x, "y": leak.y, "caption": caption}
-            for leak, caption in zip(source.leaks, source.captions, strict=True)
-        ]
+    if gas_map.verdict:
+        scene |= {"verdict": gas_map.verdict, "reason": gas_map.reason}
+    if gas_map.region is not None:
+        outline = rounded(gas_map.outline(gas_map.region).reshape(-1, 4))
+        scene["region"] = {"caption": wording.source_region(gas_map), "outline": outline}
+    scene["cleared"] = wording.cleared_floor(gas_map)
+    scene["leaks"] = [
+        {"x": leak.x, "y": leak.y, "name": name, "facts": facts}
+        for name, leak, facts in wording.named_leaks(gas_map)
+    ]
     return scene
 
 

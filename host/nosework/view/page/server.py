@@ -10,9 +10,9 @@ from typing import Any
 from aiohttp import WSMsgType, web
 
 from nosework.core.errors import NoseworkError
+from nosework.core.files import Json
 from nosework.view.page.html import encode, render
 from nosework.view.page.orders import parse_order
-from nosework.view.page.scenes import Json
 
 Send = Callable[[dict[str, Any]], None]
 

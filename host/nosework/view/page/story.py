@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from nosework.core.files import Json
 from nosework.core.plan import Plan
 from nosework.formats.run_log import PHASES, Run
-from nosework.view.page.scenes import Json, plan_scene, rounded
+from nosework.view.page.scenes import plan_scene, rounded
 from nosework.view.picture import colours
 
+COLOURS = ("INK", "MASK", "HATCH", "WIND", "WIND_ON_DARK", "SOURCE", "CLEARED", "PATHS")
 TRACE_SECONDS = 30.0
 MOST_POSES, MOST_READINGS, MOST_EVENTS = 20_000, 40_000, 2_000
 
@@ -49,10 +51,7 @@ class Story:
             "robots": names,
             "phases": PHASES,
             "traceSeconds": TRACE_SECONDS,
-            "colours": {
-                name.lower(): getattr(colours, name)
-                for name in ("INK", "MASK", "HATCH", "WIND", "WIND_ON_DARK", "SOURCE", "PATHS")
-            },
+            "colours": {name.lower(): getattr(colours, name) for name in COLOURS},
         }
         self._paths = {name: Thinned(4, 0.1, MOST_POSES) for name in names}
         self._readings = {name: Thinned(8, 0.02, MOST_READINGS) for name in names}

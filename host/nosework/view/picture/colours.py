@@ -16,6 +16,8 @@ HATCH = "#c3cad4"
 WIND = "#27486b"
 WIND_ON_DARK = "#ffffff"
 SOURCE = "#00d5ff"
+CLEARED = "#bfe8cf"
+VERDICTS = {"clean": "#00704f", "gas": "#8a5300", "located": "#c8102e"}
 PATHS = ("#00876c", "#1457ff", "#1f2733", "#8a6d00", "#b04ad9", "#7a8594")
 
 

@@ -1,10 +1,11 @@
 """The printed picture of a map: gas, wind and paths, with the uncertainty beside them."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
@@ -18,7 +19,7 @@ from matplotlib.transforms import Affine2D
 
 from nosework.core.files import replacing
 from nosework.core.gas_map import GasMap
-from nosework.core.source import Source
+from nosework.view import wording
 from nosework.view.picture import colours
 from nosework.view.picture.colours import Scale
 from nosework.view.picture.layers import Arrows, Box, layers
@@ -48,8 +49,17 @@ STYLE: dict[Any, Any] = {
 }
 SOFTWARE = "nosework"
 DPI = 140
+LONGEST_LABEL = 44  # letters
 # The page is laid out in inches, which is several times quicker than a layout engine.
 LEFT, BAR, ABOVE, BELOW = 0.75, 1.05, 0.42, 0.55
+LETTER_WIDTH, LINE_HEIGHT = 0.0082, 0.02  # for each point of a font's size
+
+
+class Paragraph(NamedTuple):
+    text: str
+    size: float
+    weight: str
+    colour: str
 
 
 def save_figure(
@@ -68,9 +78,10 @@ def save_figure(
 
 def _draw(gas_map: GasMap, trails: Sequence[Trail], source: tuple[float, float] | None) -> Figure:
     drawn = layers(gas_map)
-    figure, main, side = _page(drawn.focus, drawn.whole, 3 if drawn.source else 2)
+    key_rows = 2 + len(wording.named_leaks(gas_map))
+    figure, main, side = _page(drawn.focus, drawn.whole, key_rows, _heading(gas_map))
     counted = f"{gas_map.samples_used:,} sample{'s' * (gas_map.samples_used != 1)}"
-    subtitle = f"{gas_map.method}, {counted}, {gas_map.cell:g} m cells"
+    subtitle = f"{gas_map.method}, {counted}, {gas_map.cell:.3g} m cells"
     _panel(main, gas_map, drawn.gas, drawn.gas_scale, "Gas and wind" if drawn.arrows else "Gas")
     main.set_title(subtitle, loc="right", size=9, color=colours.FAINT_INK, y=1)
     _panel(side, gas_map, drawn.doubt, drawn.doubt_scale, "Uncertainty of the gas")
@@ -84,9 +95,10 @@ def _draw(gas_map: GasMap, trails: Sequence[Trail], source: tuple[float, float] 
     if drawn.arrows:
         _arrows(main, drawn.arrows, legend)
     if (gas_map.free & ~gas_map.known).any():
-        legend.hatching("too uncertain to show")
-    if drawn.source:
-        _source(main, drawn.source, legend)
+        legend.patch("too uncertain to show", **HATCHING)
+    if cleared := wording.cleared_floor(gas_map):
+        legend.patch(cleared, fc=colours.CLEARED, lw=0)
+    _leaks(main, gas_map, legend)
     if source is not None:
         main.plot(*source, **TRUE_SOURCE)
         legend.line("true source", **TRUE_SOURCE)
@@ -94,7 +106,17 @@ def _draw(gas_map: GasMap, trails: Sequence[Trail], source: tuple[float, float] 
     return figure
 
 
-def _page(focus: Box, whole: Box, key_rows: int) -> tuple[Figure, Axes, Axes]:
+def _heading(gas_map: GasMap) -> list[Paragraph]:
+    paragraphs = []
+    if verdict := gas_map.verdict:
+        paragraphs.append(Paragraph(f"Verdict: {verdict}", 17, "bold", colours.VERDICTS[verdict]))
+        paragraphs.append(Paragraph(gas_map.reason, 12, "normal", colours.INK))
+    return [*paragraphs, Paragraph(wording.layer(gas_map), 10, "normal", colours.FAINT_INK)]
+
+
+def _page(
+    focus: Box, whole: Box, key_rows: int, heading: Sequence[Paragraph]
+) -> tuple[Figure, Axes, Axes]:
     """Two panels at true proportions: one over the other for a long plan, else side by side."""
     wide = focus[1] - focus[0] > 1.7 * (focus[3] - focus[2]) and focus == whole
     main, side = (
@@ -109,7 +131,16 @@ def _page(focus: Box, whole: Box, key_rows: int) -> tuple[Figure, Axes, Axes]:
         height = foot + BELOW + max(main[1], side[1]) + ABOVE
         lefts = (LEFT, 2 * LEFT + main[0] + BAR)
         corners = [(lefts[0], height - ABOVE - main[1]), (lefts[1], height - ABOVE - side[1])]
+    lines = [
+        each._replace(text=line)
+        for each in heading
+        for line in textwrap.wrap(each.text, int((width - LEFT) / (LETTER_WIDTH * each.size)))
+    ]
+    depths = 0.08 + LINE_HEIGHT * np.cumsum([line.size for line in lines])
+    height += depths[-1] + 0.05 if lines else 0
     figure = Figure(figsize=(width, height))
+    for (text, size, weight, colour), depth in zip(lines, depths, strict=True):
+        figure.text(LEFT / width, 1 - depth / height, text, size=size, weight=weight, color=colour)
     panels = []
     for box, (left, bottom), (across, up) in zip(
         (focus, whole), corners, (main, side), strict=True
@@ -174,23 +205,29 @@ def _trails(axes: Axes, trails: Sequence[Trail], legend: Legend) -> None:
         if crossings < 40:  # a halo keeps the line clear over the plume
             axes.plot(*trail.line.T, color="white", lw=2.3, alpha=0.5 * opacity, zorder=1.9)
         axes.plot(*trail.line.T, alpha=opacity, zorder=2, **line)
-        axes.plot(*trail.dots.T, ms=1.5 if crowded else 4.5, mew=0 if crowded else 0.6, **dots)
+        size = 1.5 if crowded else 4.5 if len(trail.dots) > 40 else 8
+        axes.plot(*trail.dots.T, ms=size, mew=0 if crowded else 0.6, **dots)
         if len(trail.line):
             legend.line(trail.label[:32], **line)
         elif len(trail.dots):
             legend.line(trail.label[:32], ms=5, **dots)
 
 
-def _source(axes: Axes, found: Source, legend: Legend) -> None:
-    for colour, width in ((colours.INK, 2.6), (colours.SOURCE, 1.3)):
-        edges = LineCollection(list(found.outline), colors=colour, linewidths=width)
-        axes.add_collection(edges, autolim=False).set(capstyle="projecting", zorder=5)
-    marks = [("likeliest source", found.x, found.y, LIKELIEST)]
-    marks += [("another leak", leak.x, leak.y, OTHER_LEAK) for leak in found.leaks[1:]]
-    for (name, x, y, style), caption in zip(marks, found.captions or [""], strict=True):
-        axes.plot(x, y, **style)
-        legend.line(f"{name}, {caption}" if caption else name, **style)
-    legend.line(f"90% region, {found.area:.3g} m²", color=colours.SOURCE, lw=1.8)
+def _leaks(axes: Axes, gas_map: GasMap, legend: Legend) -> None:
+    for index, (name, leak, facts) in enumerate(wording.named_leaks(gas_map)):
+        style = OTHER_LEAK if index else LIKELIEST
+        style = style | {"mfc": "white"} if gas_map.verdict == "gas" else style
+        axes.plot(leak.x, leak.y, **style)
+        label = ", ".join([name, *facts])
+        legend.line(label if len(label) <= LONGEST_LABEL else name, **style)
+        if len(label) > LONGEST_LABEL:
+            legend.remark(", ".join(facts))
+    if gas_map.region is not None:
+        outline = list(gas_map.outline(gas_map.region))
+        for colour, width in ((colours.INK, 2.6), (colours.SOURCE, 1.3)):
+            edges = LineCollection(outline, colors=colour, linewidths=width)
+            axes.add_collection(edges, autolim=False).set(capstyle="projecting", zorder=5)
+        legend.line(wording.source_region(gas_map), color=colours.SOURCE, lw=1.8)
 
 
 def _arrows(axes: Axes, arrows: Arrows, legend: Legend) -> None:

@@ -1,4 +1,4 @@
-"""A map as things to draw: images, scales, arrows and the source's region."""
+"""A map as things to draw: images, scales and arrows."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,13 +7,13 @@ import numpy as np
 
 from nosework.core.gas_map import GasMap
 from nosework.core.grid import Grid
-from nosework.core.source import Source, likeliest_source
 from nosework.view.picture import colours
 from nosework.view.picture.colours import Scale
 
 Box = tuple[float, float, float, float]  # left, right, bottom, top
 
 ARROWS_IN_VIEW = 560
+FOCUS_MARGIN = 15  # cells
 CALM = 0.005  # m/s; below any anemometer's resolution
 
 
@@ -38,7 +38,6 @@ class Layers:
     doubt: np.ndarray
     doubt_scale: Scale
     arrows: Arrows | None
-    source: Source | None
     whole: Box  # all the free space
     focus: Box  # the same, or the surveyed part where that is small
 
@@ -46,11 +45,19 @@ class Layers:
 def layers(gas_map: GasMap) -> Layers:
     free, known = gas_map.free, gas_map.known & gas_map.free
     unit = f" ({gas_map.unit})" if gas_map.unit else " (unit of the input)"
-    gas_scale = Scale.fitting(gas_map.gas[known], f"Gas{unit}", colours.GAS_RAMP)
+    deviation, levels = np.sqrt(gas_map.gas_var.clip(0)), gas_map.gas[known]
+    clean = gas_map.verdict == "clean"
+    if clean and known.any():  # or the sensors' noise would fill the scale, and look like a plume
+        levels = np.append(levels, levels.max() + 4 * np.median(deviation[known]))
+    gas_scale = Scale.fitting(levels, f"Gas{unit}", colours.GAS_RAMP)
     gas = gas_scale.paint(gas_map.gas)
     gas[~known] = 0
+    dark = gas_scale.position(gas_map.gas) > 0.42
+    of_interest = known if gas_map.region is None else known | gas_map.region
+    if clean and gas_map.cleared is not None:
+        gas[gas_map.cleared], dark[gas_map.cleared] = colours.rgba(colours.CLEARED), False
+        of_interest = known | gas_map.cleared
 
-    deviation = np.sqrt(gas_map.gas_var.clip(0))
     # Rooms that nobody entered are so unsure that they would take the whole scale.
     ceiling = 2 * deviation[known].max(initial=0) or np.inf
     doubt_scale = Scale.fitting(
@@ -65,15 +72,13 @@ def layers(gas_map: GasMap) -> Layers:
 
     whole = focus = box_round(gas_map, free, 3)
     if known.any():
-        surveyed = box_round(gas_map, known, math.ceil(1.5 / gas_map.cell))
+        surveyed = box_round(gas_map, of_interest, FOCUS_MARGIN)
         if _area(surveyed) < 0.3 * _area(whole):
             focus = surveyed
-    dark = gas_scale.position(gas_map.gas) > 0.42
     # Where little of the view is known, arrows may stand closer, down to what can be read.
     shown = max(known.sum() * gas_map.cell**2, 0.3 * _area(focus))
     arrows = _arrows(gas_map, known, dark, math.sqrt(shown / ARROWS_IN_VIEW))
-    source = likeliest_source(gas_map)
-    return Layers(gas, gas_scale, doubt, doubt_scale, arrows, source, whole, focus)
+    return Layers(gas, gas_scale, doubt, doubt_scale, arrows, whole, focus)
 
 
 def paint_plan(image: np.ndarray, free: np.ndarray, wall: np.ndarray) -> None:

@@ -55,11 +55,15 @@ class Legend:
 
         self._entries.append((label, inches, draw))
 
-    def hatching(self, label: str) -> None:
+    def patch(self, label: str, **style: Any) -> None:
         def draw(axes: Axes, x: float, y: float) -> None:
-            axes.add_artist(Rectangle((x - SYMBOL / 2, y - 0.08), SYMBOL, 0.16, **HATCHING))
+            axes.add_artist(Rectangle((x - SYMBOL / 2, y - 0.08), SYMBOL, 0.16, **style))
 
         self._entries.append((label, SYMBOL, draw))
+
+    def remark(self, label: str) -> None:
+        """A second line of the entry before."""
+        self._entries.append((label, 0, lambda *_: None))
 
     def draw(self, figure: Figure, main: Axes, side: Axes) -> None:
         """Draw in the room below the side panel if there is any, else along the foot."""

@@ -8,9 +8,12 @@ import numpy as np
 from nosework.core.samples import Samples
 from nosework.view.picture import colours
 
-LONGEST_STEP = 0.75  # metres; samples further apart say nothing of the way between them
+# Samples further apart say nothing of the way between them: metres, or usual steps if those are
+# longer, but never more than a share of the site's size.
+LONGEST_STEP, USUAL_STEPS, SITE_SHARE = 0.75, 5, 0.075
 MOST_POINTS = 20_000
 MOST_DOTS = 3_000
+MOST_FIXED, TURNS_A_PLACE = 1000, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +25,14 @@ class Trail:
     dots: np.ndarray
 
     @classmethod
-    def through(cls, label: str, points: np.ndarray) -> "Trail":
+    def through(cls, label: str, points: np.ndarray, site: float) -> "Trail":
+        """`site` is the diagonal of the map, in metres."""
         points = points[np.isfinite(points).all(axis=1)]
         points = points[np.diff(points, axis=0, prepend=np.inf).any(axis=1)]
         steps = np.hypot(*np.diff(points, axis=0).T)
-        joined = steps <= LONGEST_STEP
-        # Sensors that take turns, such as two nostrils, step to and fro and get nowhere.
+        usual = float(np.median(steps)) if len(steps) else 0
+        joined = steps <= min(max(LONGEST_STEP, USUAL_STEPS * usual), SITE_SHARE * site)
+        # Unnumbered sensors that take turns step to and fro and get nowhere.
         strides = np.hypot(*np.diff(points[::6], axis=0).T)
         to_and_fro = len(strides) > 5 and strides.sum() < 0.3 * steps.sum()
         if not joined.size or joined.mean() < 0.8 or to_and_fro:
@@ -44,8 +49,10 @@ class Trail:
         return float(np.nansum(np.hypot(*np.diff(self.line, axis=0).T)))
 
 
-def trails(samples: Samples) -> list[Trail]:
+def trails(samples: Samples, site: float) -> list[Trail]:
     """One trail for each recording. Those past the last colour share it."""
+    if np.isfinite(samples.gas).any():
+        samples = samples[np.isfinite(samples.gas)]
     recordings = np.unique(samples.recording)
     found = []
     for index, recording in enumerate(recordings[: len(colours.PATHS)]):
@@ -53,13 +60,27 @@ def trails(samples: Samples) -> list[Trail]:
         rows = np.flatnonzero(
             samples.recording >= recording if rest else samples.recording == recording
         )
-        rows = rows[np.lexsort((samples.t[rows], samples.recording[rows]))]
-        label = "other recordings" if rest else f"recording {index + 1}"
+        rows = rows[np.lexsort((samples.t[rows], samples.sensor[rows], samples.recording[rows]))]
         points = np.column_stack([samples.x[rows], samples.y[rows]])
-        found.append(Trail.through(label, points))
-    if len(found) == 1:
-        return [replace(found[0], label="path" if len(found[0].line) else "samples")]
+        places = _fixed_places(points, len(np.unique(samples.sensor[rows])))
+        if places is None:
+            trail = Trail.through("path", points, site)
+            trail = trail if len(trail.line) else replace(trail, label="samples")
+        else:
+            trail = Trail("fixed sensors", points[:0], places)
+        label = "other recordings" if rest else f"recording {index + 1}"
+        found.append(replace(trail, label=label) if len(recordings) > 1 else trail)
     return found
+
+
+def _fixed_places(points: np.ndarray, sensors: int) -> np.ndarray | None:
+    """The places of sensors that never move: one for each, or a few that take many turns."""
+    points = points[np.isfinite(points).all(axis=1)]
+    if len(np.unique(points[:, 0])) > MOST_FIXED:  # quick, and rules out any long path
+        return None
+    places = np.unique(points, axis=0)
+    moves = np.diff(points, axis=0).any(axis=1).sum()
+    return places if len(places) <= max(sensors, moves / TURNS_A_PLACE) else None
 
 
 def _thinned(points: np.ndarray, most: int) -> np.ndarray:

@@ -59,8 +59,8 @@ class MapView {
     if (shown) this.drawImage(pen, shown, colours);
     if (paths) for (const name of story.robots) this.drawPath(pen, story.paths.get(name), t, story.colourOf(name));
     if (wind) this.drawArrows(pen, scene?.arrows ?? [], shown?.layer === "gas", colours);
-    if (scene?.source) this.drawSource(pen, scene.source, colours);
-    for (const { x, y } of scene?.leaks?.slice(1) ?? []) this.drawMark(pen, x, y, "◆", colours.source, colours.ink);
+    if (scene?.region) this.drawRegion(pen, scene.region, colours);
+    scene?.leaks?.forEach(({ x, y }, index) => this.drawMark(pen, x, y, leakSymbol(scene, index), colours.source, colours.ink));
     if (story.source) this.drawMark(pen, ...story.source, "✖", "white", colours.ink);
     const goals = new Map(Object.entries(story.statusAt(t)?.goal ?? {}));
     for (const name of story.robots) {
@@ -107,14 +107,13 @@ class MapView {
     }
   }
 
-  drawSource(pen, source, colours) {
+  drawRegion(pen, region, colours) {
     pen.beginPath();
-    for (const [x, y, toX, toY] of source.outline) {
+    for (const [x, y, toX, toY] of region.outline) {
       pen.moveTo(...this.toScreen(x, y));
       pen.lineTo(...this.toScreen(toX, toY));
     }
     strokeWithHalo(pen, colours.source, colours.ink, 1.6);
-    this.drawMark(pen, source.x, source.y, "★", colours.source, colours.ink);
   }
 
   drawMark(pen, x, y, symbol, colour, edge) {
@@ -175,21 +174,22 @@ class MapView {
       arrow(key.getContext("2d"), length / 2 + 2, 7, length, 0, story.colours.wind);
       if (length < 120) parts.push(element("span", {}, key, text));
     }
-    if (scene?.source) {
-      const [first, ...others] = scene.leaks;
-      const texts = [
-        `★ likeliest source${first ? `, ${first.caption}` : ""}`,
-        ...others.map((leak) => `◆ another leak, ${leak.caption}`),
-        `90% region ${+scene.source.area.toPrecision(3)} m²`,
-      ];
-      parts.push(...texts.map((text) => element("span", {}, text)));
-    }
+    if (scene?.cleared) parts.push(element("span", {}, swatch(story.colours.cleared), scene.cleared));
+    scene?.leaks?.forEach(({ name, facts }, index) => {
+      parts.push(element("span", {}, `${leakSymbol(scene, index)} ${[name, ...facts].join(", ")}`));
+    });
+    if (scene?.region) parts.push(element("span", {}, scene.region.caption));
     if (story.source) parts.push(element("span", {}, "✖\ufe0e true source"));
     // A height that followed the text would change the zoom, and so the arrows' key, without end.
-    this.caption.style.setProperty("--more", `${20 * Math.max((scene?.leaks?.length ?? 0) - 1, 0)}px`);
+    this.caption.style.setProperty("--more", `${20 * (scene?.leaks?.length ?? 0)}px`);
     this.caption.replaceChildren(...parts, element("b", {}, scene?.caption ?? "no map yet"));
     this.canvas.dataset.samples = scene?.samples ?? 0;
   }
+}
+
+/** Guesses are hollow. */
+function leakSymbol(scene, index) {
+  return (scene.verdict === "gas" ? "☆◇" : "★◆")[Math.min(index, 1)];
 }
 
 function strokeWithHalo(pen, colour, halo, width) {

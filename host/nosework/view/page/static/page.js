@@ -72,6 +72,7 @@ class Page {
     // The slider's text form may fall just short of the end.
     const t = this.time > story.end - 1e-3 ? Infinity : this.time;
     const shown = { layer: chosen("layer"), wind: byId("wind").checked, paths: byId("paths").checked };
+    showVerdict(story.sceneAt(t));
     this.map.draw(story, story.sceneAt(t), t, { ...shown, sketch: this.sketch });
     if (story.beside) this.beside.draw(story, story.beside, Infinity, shown);
     drawTraces(byId("traces"), story, chosen("robot"), this.time);

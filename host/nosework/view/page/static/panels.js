@@ -21,11 +21,17 @@ function introduce(story) {
     const title = element("b", {}, swatch(story.colourOf(name)), name);
     return element("label", { className: "robot" }, choice, title, element("span", { style: "display: contents" }));
   }));
-  if (story.summary) showSummary(story.summary);
+  if (story.summary) showSummary(story.summary, story.maps.at(-1)?.[1]);
 }
 
 function chosen(group) {
   return document.querySelector(`input[name=${group}]:checked`)?.value;
+}
+
+function showVerdict(scene) {
+  const line = Object.assign(byId("verdict"), { hidden: !scene?.verdict, className: scene?.verdict ?? "" });
+  line.firstChild.textContent = `Verdict: ${scene?.verdict}.`;
+  line.lastChild.textContent = scene?.reason ?? "";
 }
 
 function showStatus(story, t, offline) {
@@ -54,16 +60,18 @@ function robotFacts(robot) {
   ];
 }
 
-function showSummary(summary) {
+function showSummary(summary, scene) {
   const place = (at) => at && `${at.x.toFixed(2)}, ${at.y.toFixed(2)} m`;
-  const leak = (at) => place(at) + (at.strength ? `, relative strength ${+at.strength.toPrecision(2)}` : "");
-  const { peak, sources, likeliest_source: likeliest, true_source: truth } = summary;
+  const { peak, true_source: truth } = summary;
+  const [likeliest, ...others] = (scene?.leaks ?? []).map((leak) => [place(leak), ...leak.facts].join(", "));
+  const guessed = summary.verdict === "gas";
   const facts = {
+    Verdict: summary.verdict,
+    Floor: scene?.cleared,
+    [guessed ? "Best guess" : "Likeliest source"]: likeliest && [likeliest, scene.region?.caption].filter(Boolean).join("; "),
+    [guessed ? "Other guesses" : "Other leaks"]: others.join("; "),
     Tracking: "arrived" in summary && (summary.arrived ? "reached the leak" : "did not reach the leak"),
     "Most gas": peak && `${+peak.gas.toPrecision(3)} ${summary.unit} at ${place(peak)}`,
-    "Likeliest source": likeliest ? leak(likeliest) : sources && "none found",
-    "90% region": likeliest && `${+likeliest.region_area.toPrecision(3)} m²`,
-    "Other leaks": sources?.slice(1).map(leak).join("; "),
     "True source": place(truth),
     Mapped: peak ? `${summary.known_area.toFixed(1)} of ${summary.free_area.toFixed(1)} m²` : "nothing",
     Samples: peak && `${summary.samples_used} used, ${summary.samples_skipped} skipped`,
