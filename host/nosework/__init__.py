@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from nosework.core.gas_map import GasMap as GasMap
     from nosework.core.plan import Plan as Plan
     from nosework.core.samples import Samples as Samples
-    from nosework.formats.inputs import read_samples as read_samples
+    from nosework.formats.inputs import read_survey as read_survey
     from nosework.formats.ros_map import read_plan as read_plan
     from nosework.mapping.live import LiveMap as LiveMap
     from nosework.mapping.live import estimate as estimate
@@ -22,7 +22,7 @@ _HOMES = {
     "Samples": "core.samples",
     "estimate": "mapping.live",
     "read_plan": "formats.ros_map",
-    "read_samples": "formats.inputs",
+    "read_survey": "formats.inputs",
 }
 __all__ = list(_HOMES)
 

@@ -15,6 +15,7 @@ import numpy as np
 from mcap.reader import NonSeekingReader
 from mcap.writer import Writer
 
+from nosework.core.gas_model import Lag
 from nosework.core.plan import Plan
 from nosework.formats.run_log import read_run
 from nosework.link.base import Link
@@ -26,6 +27,7 @@ from nosework.run.live_map import LogMapper
 from nosework.run.options import RunOptions
 from nosework.run.session import Session
 from nosework.run.simulated import run_simulated
+from nosework.runlog.events import BoardCalibration
 from nosework.world.library import load_world
 from nosework.world.simulation import Simulation
 
@@ -66,8 +68,7 @@ def record(folder: Path, frames: list[Frame], a_second: int, passes: int) -> flo
     options, link, each = RunOptions(plan=ROOM), Feed("feed"), a_second // passes
     pilots = Briefing(options, [(0, 1)]).pilots()
     session = Session(folder, 0, [link], pilots, ROOM, options.settings)
-    lag = {"rise": 3, "decay": 6}
-    pilots[0].robot.log("calibration", values=None, clean_air=[12000] * 2, lag=lag)
+    pilots[0].robot.log(BoardCalibration(values=None, clean_air=(12000, 12000), lag=Lag(3, 6)))
     began = time.perf_counter()
     for number in range(len(frames) // each):
         link.frames = frames[number * each : (number + 1) * each]

@@ -2,8 +2,7 @@
 
 @with_groups
 def command(survey: SurveyOptions, estimator: EstimatorOptions, out: Path) -> None:
-    loaded = survey.read()
-    estimate(loaded.samples, loaded.plan, **estimator.keywords(loaded))
+    survey.read().estimate(**estimator.keywords())
 """
 
 import inspect
@@ -115,7 +114,7 @@ class SurveyOptions:
         plan = read_plan(self.plan, self.resolution) if self.plan else None
         given = {field.name: getattr(self, field.name) for field in fields(ReadOptions)}
         given |= {"gas": self.gas or (), "units": _pairs("--unit", self.units or ())}
-        return read_survey(self.inputs, ReadOptions(**given), plan)
+        return read_survey(self.inputs, plan, **given)
 
 
 @dataclass(frozen=True)
@@ -140,10 +139,9 @@ class EstimatorOptions:
         None
     )
 
-    def keywords(self, survey: "Survey") -> dict[str, Any]:
-        """The keywords of `estimate`. A run is mapped as it was live, unless told otherwise."""
+    def keywords(self) -> dict[str, Any]:
+        """The keywords of `Survey.estimate`."""
         from nosework.core.gas_map import GasMap
-        from nosework.mapping.methods import DEFAULT_METHOD
         from nosework.mapping.parameters import read_parameters
 
         parameters = read_parameters(self.parameters) if self.parameters else {}
@@ -152,10 +150,9 @@ class EstimatorOptions:
                 parameters[name] = float(value)
             except ValueError as error:
                 raise NoseworkError(f"--set {name}={value}: give a number, such as 0.5.") from error
-        live = survey.runs[0].settings if survey.runs else {}
         return {
-            "method": self.method or live.get("method") or DEFAULT_METHOD,
-            "cell": live.get("cell") if self.cell is None else self.cell,
+            "method": self.method,
+            "cell": self.cell,
             "height": self.height,
             "ageing": self.ageing,
             "prior": self.prior and GasMap.read(self.prior),

@@ -16,14 +16,14 @@ def point(option: str, text: str) -> Point:
 
 
 def pose(option: str, text: str) -> Pose:
-    x, y, *heading = _numbers(option, text, (2, 3), "X,Y,DEGREES, such as 2.5,1,90")
+    x, y, *heading = _numbers(option, text, (2, 3), "X,Y or X,Y,DEGREES, such as 2.5,1,90")
     return Pose(x, y, math.radians(sum(heading)))
 
 
 def mount(option: str, text: str) -> Mount:
-    *place, degrees = _numbers(option, text, (1, 3), "DEGREES or X,Y,DEGREES, such as 0.1,0,180")
-    x, y = place or (0.0, 0.0)
-    return Mount(x, y, math.radians(degrees))
+    """An instrument's pose on the robot. One number alone turns it, at the robot's centre."""
+    numbers = _numbers(option, text, (1, 2, 3), "DEGREES, X,Y or X,Y,DEGREES, such as 0.1,0,180")
+    return pose(option, text) if len(numbers) > 1 else Mount(yaw=math.radians(numbers[0]))
 
 
 def waypoints(text: str) -> tuple[Point, ...]:

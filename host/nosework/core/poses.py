@@ -16,6 +16,7 @@ MARGIN_SECONDS = 0.25
 JUMP_SPEED = 5.0
 
 Point = tuple[float, float]
+Number = float | np.ndarray
 
 
 class Pose(NamedTuple):
@@ -40,6 +41,26 @@ def turn(x: ArrayLike, y: ArrayLike, yaw: ArrayLike) -> tuple[np.ndarray, np.nda
     """Turn each vector counter-clockwise by its own angle."""
     cos, sin = np.cos(yaw), np.sin(yaw)
     return cos * x - sin * y, sin * x + cos * y
+
+
+def yaw_of(x: Number, y: Number, z: Number, w: Number) -> np.ndarray:
+    """The heading of quaternions, which need not have unit length."""
+    return np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
+def carried(
+    vx: Number, vy: Number, turn_rate: Number, arm_x: Number, arm_y: Number
+) -> tuple[Number, Number]:
+    """The velocity of a sensor that a moving, turning robot holds at the end of an arm."""
+    return vx - turn_rate * arm_y, vy + turn_rate * arm_x
+
+
+def true_wind(
+    forward: Number, left: Number, yaw: Number, vx: Number, vy: Number
+) -> tuple[np.ndarray, np.ndarray]:
+    """The wind without the headwind, from what an anemometer with this yaw and velocity feels."""
+    u, v = turn(forward, left, yaw)
+    return u + vx, v + vy
 
 
 def heights(z: np.ndarray) -> np.ndarray:
@@ -119,8 +140,7 @@ class Poses:
                 x[before] + share * moved_x + arm_x,
                 y[before] + share * moved_y + arm_y,
                 yaw + mount.yaw,
-                (moved_x - swing * arm_y) * rate,
-                (moved_y + swing * arm_x) * rate,
+                *carried(moved_x * rate, moved_y * rate, swing * rate, arm_x, arm_y),
                 self.z[before] + share * (self.z[after] - self.z[before]),
             ]
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -54,8 +53,8 @@ class Samples:
 
     @classmethod
     def read(cls, path: str | PathLike[str], **options: Any) -> "Samples":
-        """Read a table or a run log. The options are those of `nosework map`."""
-        return nosework.read_samples(Path(path), **options)
+        """The samples alone of `read_survey(path, **options)`, which also gives a log's plan."""
+        return nosework.read_survey(path, **options).samples
 
     @classmethod
     def join(cls, parts: Sequence["Samples"], *, same_clock: bool = False) -> "Samples":
@@ -65,7 +64,7 @@ class Samples:
         """
         if not parts:
             return cls(x=[], y=[])
-        columns: dict[str, Any] = {
+        columns = {
             name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS
         }
         if not same_clock:
@@ -80,7 +79,7 @@ class Samples:
         return len(self.x)
 
     def __getitem__(self, rows: slice | np.ndarray | int) -> "Samples":
-        columns: dict[str, Any] = {name: getattr(self, name)[rows] for name in COLUMNS}
+        columns = {name: getattr(self, name)[rows] for name in COLUMNS}
         return Samples(**columns, unit=self.unit, species=self.species, notes=self.notes)
 
     def __repr__(self) -> str:

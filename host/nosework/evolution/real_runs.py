@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from nosework.core.errors import NoseworkError
+from nosework.core.files import Json
 from nosework.core.plan import Plan
 from nosework.evolution import episode
 from nosework.evolution.entrants import Entrant
 from nosework.evolution.outcomes import Outcomes
-from nosework.formats.run_log import Run, Telemetry, read_run
+from nosework.formats.run_log import Run, read_run
+from nosework.formats.run_robot import Telemetry
 from nosework.world.description import World
 
 TIME_LIMIT = 900.0  # the paper's, unless a run took longer
@@ -41,8 +43,8 @@ def read_entrants(places: Sequence[Path]) -> tuple[list[Entrant], Plan | None]:
             seen.add(file)
             run = read_run(log)
             plan = plan or run.plan
-            key = "" if single else str(place), run.settings["program_text"]
-            names.setdefault(key, f"{key[0]} {run.settings['program'] or 'stored program'}".strip())
+            key = "" if single else str(place), run.settings.program_text or ""
+            names.setdefault(key, f"{key[0]} {run.settings.program or 'stored program'}".strip())
             groups.setdefault(key, []).extend(_tracked(str(log), run))
     limit = max(
         TIME_LIMIT, *(row[episode.SECONDS] for runs in groups.values() for _, row, _ in runs)
@@ -66,21 +68,21 @@ def _tracked(label: str, run: Run) -> list[tuple[str, np.ndarray, np.ndarray]]:
     }
     if not robots:
         raise NoseworkError(f"{label}: no robot tracked in this run. Leave it out.")
-    if run.settings["source"] is None:
+    if run.settings.source is None:
         raise NoseworkError(
             f"{label} does not record where the leak was. Leave it out, and run with --source X,Y."
         )
     alone = len(run.robots) == 1
     # The run itself may know better, from the simulator's true pose.
-    verdict = run.outcome if alone else {}
+    outcome = run.outcome if alone else {}
     return [
-        (label if alone else f"{label} {name}", *measure(track, run.settings["source"], verdict))
+        (label if alone else f"{label} {name}", *measure(track, run.settings.source, outcome))
         for name, track in robots.items()
     ]
 
 
 def measure(
-    track: Telemetry, source: Sequence[float], verdict: dict
+    track: Telemetry, source: Sequence[float], outcome: Json
 ) -> tuple[np.ndarray, np.ndarray]:
     """The run's row, and its path at the end of each step. It ends where it first arrives."""
     poses, leak = track.poses, complex(*source)
@@ -88,7 +90,7 @@ def measure(
     ended = steps[-1] + (np.median(np.diff(steps)) if len(steps) > 1 else 1.0)
     places = poses.x + 1j * poses.y
     near = (poses.t > steps[0]) & (poses.t <= ended) & (abs(places - leak) <= World.arrival_radius)
-    arrived = verdict.get("arrived", near.any())
+    arrived = outcome.get("arrived", near.any())
     if arrived and near.any():
         ended = poses.t[near.argmax()]
     times = np.append(steps[steps < ended], ended)
@@ -109,7 +111,7 @@ def measure(
         episode.MOVES: moved.sum(),
         episode.TURNS: (abs(np.diff(headings)) > _LEAST_TURN).sum(),
         episode.TRAVELLED: strides.sum(),
-        episode.FALSE_REPORT: verdict.get("found", False) and not arrived,
+        episode.FALSE_REPORT: outcome.get("found", False) and not arrived,
         episode.START_X: path[0].real,
         episode.START_Y: path[0].imag,
         episode.X: path[-1].real,

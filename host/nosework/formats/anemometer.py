@@ -5,9 +5,7 @@ import operator
 import re
 from functools import reduce
 
-from nosework.formats.fusion.wind import from_bearing
-
-FASTEST_WIND = 80.0  # m/s; beyond every instrument's range, so an error code
+from nosework.formats.codes import FASTEST_WIND
 
 _NUMBER = r"\d{1,5}(?:\.\d{0,9})?"
 _SIGNED = rf"[+-]{_NUMBER}"
@@ -82,5 +80,6 @@ def _trisonica(line: str) -> Wind | None:
 
 
 def _polar(speed: float, degrees: float) -> Wind | None:
-    forward, left = from_bearing(speed, math.radians(degrees))
-    return (float(forward), float(left)) if 0 <= degrees <= 360 else None
+    """From the bearing that the air comes from, clockwise from the north mark."""
+    bearing = math.radians(degrees)
+    return (-speed * math.cos(bearing), speed * math.sin(bearing)) if 0 <= degrees <= 360 else None

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import groupby, pairwise
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+import nosework
 from nosework.core.errors import NoseworkError
+from nosework.core.gas_map import GasMap
 from nosework.core.plan import Plan
 from nosework.core.poses import Poses
 from nosework.core.samples import Samples
@@ -29,19 +32,42 @@ _FOR_ANY_INPUT = ("poses", "curve", "lag", "background", "species", "start", "en
 
 @dataclass(frozen=True)
 class Survey:
-    """`plan` is the user's or else the first that a file brought, and `runs` are the logs."""
+    """What `read_survey` found: `samples`, their `plan` if there is one, and any logs' `runs`."""
 
     samples: Samples
     plan: Plan | None = None
     runs: "list[Run]" = field(default_factory=list)
 
+    def estimate(self, method: str | None = None, **keywords: Any) -> GasMap:
+        """The map that `nosework map` makes of this survey, with the keywords of `estimate`."""
+        return nosework.estimate(self.samples, self.plan, **self.choices(method, **keywords))
 
-def read_samples(path: Path, **options: Any) -> Samples:
-    return read_survey([path], ReadOptions(**options)).samples
+    def choices(self, method: str | None = None, **keywords: Any) -> dict[str, Any]:
+        """The same keywords, and for those left out or None, the choices that a run made live."""
+        keywords["method"] = method
+        given = {name: value for name, value in keywords.items() if value is not None}
+        if not self.runs:
+            return given
+        live = self.runs[0].settings
+        own = live.parameters if method in (None, live.method) else {}
+        parameters = {**own, **given.get("parameters", {})}
+        return {"method": live.method, "cell": live.cell, **given, "parameters": parameters}
 
 
-def read_survey(paths: Sequence[Path], options: ReadOptions, plan: Plan | None = None) -> Survey:
-    """Each file is a recording of its own, but for tables that need another's poses."""
+def read_survey(
+    inputs: str | PathLike[str] | Sequence[str | PathLike[str]],
+    plan: Plan | None = None,
+    **keywords: Any,
+) -> Survey:
+    """Read one or more tables, run logs and ROS bags, as `nosework map` does.
+
+    With no `plan`, the survey has the first that a log or a bag brings. The keywords are the
+    command's options for reading, such as `gas="mq3_left"`, with `start` and `end` for `--from` and
+    `--to`, and a `units` dict for `--unit`. Each file is a recording of its own, but for tables
+    that need another's poses.
+    """
+    options = ReadOptions.of(keywords)
+    paths = [Path(inputs)] if isinstance(inputs, str | PathLike) else [Path(p) for p in inputs]
     for path in paths:
         if not path.exists():
             raise NoseworkError(f"{path}: no such file. Check the path.")

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from os import PathLike
 
 import numpy as np
 
-from nosework.core.errors import NoseworkError
+from nosework.core import places
+from nosework.core.errors import NoseworkError, did_you_mean
 from nosework.core.gas_model import Curve, GasModel, Lag
 from nosework.core.poses import Mount
 from nosework.core.species import species_key
@@ -54,6 +55,15 @@ class ReadOptions:
     start: str | float | None = None
     end: str | float | None = None
 
+    @classmethod
+    def of(cls, keywords: Mapping[str, object]) -> "ReadOptions":
+        names = [each.name for each in fields(cls)]
+        for name in keywords.keys() - names:
+            raise NoseworkError(
+                f"There is no option {name!r} for reading. {did_you_mean(name, names)}"
+            )
+        return cls(**keywords)  # type: ignore[arg-type]
+
     def __post_init__(self) -> None:
         species_key(self.species or "")
         if self.decimal not in (None, "point", "comma"):
@@ -93,6 +103,15 @@ class ReadOptions:
         return GasModel(lag, curve, self.background or 0.0)
 
     @property
+    def mounts(self) -> tuple[Mount, Mount]:
+        """Of the gas sensor and of the anemometer."""
+        gas, wind = (
+            each if isinstance(each, str) else ",".join(map(str, (0, 0) if each is None else each))
+            for each in (self.gas_mount, self.wind_mount)
+        )
+        return places.pose("--gas-mount", gas), places.mount("--wind-mount", wind)
+
+    @property
     def convention(self) -> "WindConvention | None":
         return WindConvention.parse(self.wind_convention) if self.wind_convention else None
 
@@ -125,19 +144,3 @@ class WindConvention:
         heading = (-angle if self.clockwise else angle) + (self.zero == "north") * math.pi / 2
         speed = -speed if self.comes_from else speed
         return speed * np.cos(heading), speed * np.sin(heading)
-
-
-def parse_mount(given: str | Sequence[float] | None) -> Mount:
-    """A sensor's place on the robot, from metres forward, metres left and degrees."""
-    if given is None:
-        return Mount()
-    try:
-        x, y, *turn = map(float, given.split(",") if isinstance(given, str) else given)
-        if len(turn) <= 1 and math.isfinite(x + y + sum(turn)):
-            return Mount(x, y, math.radians(sum(turn)))
-    except ValueError:
-        pass
-    raise NoseworkError(
-        f"{given!r} is not a mount. Give metres forward, metres left and perhaps degrees"
-        " counter-clockwise, such as 0.2,0 or 0.2,0,90."
-    )

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import polars as pl
 
 from nosework.core.errors import NoseworkError
 from nosework.core.files import replacing
-from nosework.formats.run_log import PHASES, Run, RunReader
+from nosework.formats.run_log import Run, RunReader
+from nosework.link.wire.faults import SENSORS
+from nosework.link.wire.messages import PHASES
 from nosework.runlog.reader import LogReader
 
-SENSORS = [f"{side}_{sensor}" for side in ("left", "right") for sensor in "abc"]
 SAMPLE_COLUMNS = ("t", "x", "y", "gas", "wind_u", "wind_v", "sensor")
 TABLES = ("samples", "sensors", "poses")
 CANDUMP = "candump"
@@ -54,7 +55,7 @@ def _tables(run: Run) -> Iterator[tuple[str, pl.DataFrame]]:
         yield "poses", path.with_columns(robot)
 
 
-def _table(columns: dict[str, Any]) -> pl.DataFrame:
+def _table(columns: dict[str, np.ndarray]) -> pl.DataFrame:
     return pl.DataFrame(columns).with_columns(pl.col(pl.Float64).fill_nan(None).round(6))
 
 

@@ -5,38 +5,42 @@ from dataclasses import dataclass
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from nosework.core.errors import NoseworkError
+from nosework.core.files import Json
 from nosework.core.gas_model import GasModel
 from nosework.core.plan import Plan
 from nosework.core.poses import Poses
 from nosework.core.samples import Samples
-from nosework.formats.run_robot import Event, RobotDecoder, Telemetry
-from nosework.link.wire.messages import PHASES, TABLE
+from nosework.formats.run_robot import RobotDecoder, Telemetry
+from nosework.link.wire.messages import TABLE
 from nosework.link.wire.schema import Table
+from nosework.runlog.events import Anchor, AnemometerLine, Event, Outcome, PoseLine, Status
 from nosework.runlog.layout import FRAME
-from nosework.runlog.reader import Batch, LogReader, is_run_log
-
-__all__ = ["PHASES", "Run", "RunReader", "Telemetry", "attachments", "is_run_log", "read_run"]
+from nosework.runlog.reader import Batch, LogReader
+from nosework.runlog.settings import RunSettings
 
 _PLAN, _TABLE = "plan.npz", "messages.json"
-_SENSOR_EVENTS = {"anchor", "anemometer", "pose_line"}  # already in the samples and paths
+_SENSOR_EVENTS = Anchor | AnemometerLine | PoseLine  # already in the samples and paths
 
 
 @dataclass(frozen=True)
 class Run:
-    """A stretch of a run, or all of it. Times are the host's, in seconds."""
+    """A stretch of a run, or all of it. Times are the host's, in seconds.
 
-    settings: dict[str, Any]
+    `robots` holds each robot's path and traces by its name, and `outcome` the entries that its
+    missions give summary.json.
+    """
+
+    settings: RunSettings
     plan: Plan | None
     samples: Samples
     robots: dict[str, Telemetry]
-    events: list[tuple[float, Event]]
-    statuses: list[tuple[float, Event]]
-    outcome: dict[str, Any]
+    events: list[Event]
+    statuses: list[Status]
+    outcome: Json
     start: float
     end: float
 
@@ -57,8 +61,8 @@ def attachments(plan: Plan | None) -> dict[str, bytes]:
     """What a log must carry to be read with nothing else."""
     files = {_TABLE: TABLE.to_json().encode()}
     if plan:
-        arrays: dict[str, Any] = {"occupancy": plan.occupancy, **plan.placement}
-        np.savez_compressed(packed := BytesIO(), **arrays)
+        packed, place = BytesIO(), plan.placement
+        np.savez_compressed(packed, allow_pickle=False, occupancy=plan.occupancy, **place)
         files[_PLAN] = packed.getvalue()
     return files
 
@@ -81,18 +85,18 @@ class RunReader:
             with np.load(BytesIO(self.log.attachments[_PLAN])) as stored:
                 placement = {name: float(stored[name]) for name in stored if name != "occupancy"}
                 self.plan = Plan(stored["occupancy"], **placement)
-        robots = self.settings["robots"]
+        robots = self.settings.robots
         if poses is not None and len(robots) > 1:
             raise NoseworkError(
                 f"{self.log.path} holds {len(robots)} robots, and a file of poses fits only one. "
                 "Give each robot its poses during the run, with --pose."
             )
         self._robots = {
-            robot["name"]: RobotDecoder(self.table, index, self.settings, poses, model)
+            robot.name: RobotDecoder(self.table, index, self.settings, poses, model)
             for index, robot in enumerate(robots)
         }
-        self._outcome: dict[str, Any] = {}
-        self._start = self._end = self.settings["started"]
+        self._outcome: Json = {}
+        self._start = self._end = self.settings.started
 
     def more(self, *, final: bool = False) -> Run:
         """What is new since the last call. `final` gives up waiting for later poses."""
@@ -107,16 +111,18 @@ class RunReader:
 
     def _decode(self, batch: Batch, *, final: bool) -> Run:
         decoded = {name: robot.decode(batch, final=final) for name, robot in self._robots.items()}
-        events = [(e["t"], e) for e in batch.events if e["kind"] not in _SENSOR_EVENTS]
-        for _, event in events:
-            if event["kind"] == "outcome":
-                self._outcome = {k: v for k, v in event.items() if k not in ("t", "kind")}
-        self._end = max([self._end, *batch.frames["t"][-1:].tolist(), *(t for t, _ in events)])
+        events = [event for event in batch.events if not isinstance(event, _SENSOR_EVENTS)]
+        for event in events:
+            if isinstance(event, Outcome):
+                self._outcome = event.entries
+        self._end = max(
+            [self._end, *batch.frames["t"][-1:].tolist(), *(event.t for event in events)]
+        )
         return self._run(
             Samples.join([samples for samples, _ in decoded.values()], same_clock=True),
             {name: track for name, (_, track) in decoded.items()},
-            [entry for entry in events if entry[1]["kind"] != "status"],
-            [entry for entry in events if entry[1]["kind"] == "status"],
+            [event for event in events if not isinstance(event, Status)],
+            [event for event in events if isinstance(event, Status)],
         )
 
     def _join(self, runs: Sequence[Run]) -> Run:
@@ -133,8 +139,8 @@ class RunReader:
         self,
         samples: Samples,
         robots: dict[str, Telemetry],
-        events: list[tuple[float, Event]],
-        statuses: list[tuple[float, Event]],
+        events: list[Event],
+        statuses: list[Status],
     ) -> Run:
         ends = self._start, self._end
         return Run(

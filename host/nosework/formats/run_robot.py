@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nosework.core.gas_model import Curve, GasModel, Lag
+from nosework.core.gas_model import GasModel
 from nosework.core.poses import Mount, Poses, turn
 from nosework.core.samples import Samples
 from nosework.formats.fusion.breaths import Breaths
@@ -17,13 +17,14 @@ from nosework.link.wire.frames import NOSE, frame_id
 from nosework.link.wire.messages import PHASES
 from nosework.link.wire.schema import Table
 from nosework.program.compiler import ACTION_NAMES
+from nosework.runlog.events import Anchor, AnemometerLine, BoardCalibration
 from nosework.runlog.reader import Batch
+from nosework.runlog.settings import RunSettings
 
 FULL_COUNTS = 65536
 
 _TIMED = ("clock", "pose", "scent", "gas_left", "gas_right", "decision")
 
-Event = dict[str, Any]
 Columns = dict[str, np.ndarray]
 
 
@@ -65,39 +66,32 @@ class RobotDecoder:
         self,
         table: Table,
         index: int,
-        settings: dict[str, Any],
+        settings: RunSettings,
         poses: Poses | None,
         model: GasModel | None,
     ) -> None:
-        self._table, self._robot, self._given_poses = table, settings["robots"][index], poses
+        self._table, self._robot, self._given_poses = table, settings.robots[index], poses
         self._first_sensor = 2 * index  # each nostril drifts on its own
         model = model or GasModel()
         self._model = replace(
-            model,
-            lag=model.lag or (settings.get("lag") and Lag(**settings["lag"])),
-            curve=model.curve or (settings.get("curve") and Curve(**settings["curve"])),
+            model, lag=model.lag or settings.lag, curve=model.curve or settings.curve
         )
         self._fusion = Fusion("ppm" if self._model.curve else "counts")
         self._clock = BoardClock()
         self._breaths = Breaths(), Breaths()
-        self._calibration: Event | None = None
+        self._calibration: BoardCalibration | None = None
         self._newest: dict[str, float] = defaultdict(lambda: -np.inf)
         self._boot, self._anchor = _Held([np.nan]), _Held([np.nan] * 4)
         self._left, self._phase = _Held([np.nan] * 3), _Held([0])
 
     def decode(self, batch: Batch, *, final: bool) -> tuple[Samples, Telemetry]:
-        events: dict[str, list[Event]] = defaultdict(list)
-        for event in batch.events:
-            if event.get("robot") == self._robot["name"]:
-                events[event["kind"]].append(event)
+        events = [event for event in batch.events if event.robot == self._robot.name]
         heard = self._timed_messages(batch.frames)
-        poses = self._path(heard["pose"], events["anchor"])
-        self._add_gas(heard["scent"], events["calibration"])
-        winds = [(event["t"], *event["wind"]) for event in events["anemometer"] if event["wind"]]
-        if winds:
+        poses = self._path(heard["pose"], [e for e in events if isinstance(e, Anchor)])
+        self._add_gas(heard["scent"], [e for e in events if isinstance(e, BoardCalibration)])
+        if winds := [(e.t, *e.wind) for e in events if isinstance(e, AnemometerLine) and e.wind]:
             t, forward, left = np.array(winds).T
-            mount = Mount(*self._robot["anemometer"])
-            self._fusion.add_wind(WindChannel(t, forward, left, mount))
+            self._fusion.add_wind(WindChannel(t, forward, left, self._robot.anemometer))
 
         left, right, scent = heard["gas_left"], heard["gas_right"], heard["scent"]
         left_counts = self._left.at(right["order"], left["order"], _counts(left))
@@ -111,12 +105,12 @@ class RobotDecoder:
 
     def _timed_messages(self, frames: np.ndarray) -> dict[str, Columns]:
         """Each message's fields, with its host time `t`. Repeats and stragglers are left out."""
-        frames = frames[(frames["link"] == self._robot["link"]) & ~frames["sent"]]
+        frames = frames[(frames["link"] == self._robot.link) & ~frames["sent"]]
         stamp, rebooted = np.full(len(frames), np.nan), np.zeros(len(frames), bool)
         heard = {}
         for name in _TIMED:
             message = self._table[name]
-            wanted = frame_id(message.kind, self._robot["number"], NOSE)
+            wanted = frame_id(message.kind, self._robot.number, NOSE)
             rows = np.flatnonzero((frames["id"] == wanted) & (frames["size"] == message.size))
             heard[name] = message.decode_many(frames["data"][rows]) | {"row": rows}
             stamp[rows] = heard[name]["time"] % STAMP_PERIOD
@@ -134,22 +128,22 @@ class RobotDecoder:
             heard[name] = {key: column[fresh] for key, column in columns.items()}
         return heard
 
-    def _path(self, odometry: Columns, anchors: list[Event]) -> Poses:
+    def _path(self, odometry: Columns, anchors: list[Anchor]) -> Poses:
         if self._given_poses is not None:
             # All in the first batch, and none after.
             poses, self._given_poses = self._given_poses, Poses.join([])
         else:
-            changes = [(*anchor["pose"], anchor["leg"]) for anchor in anchors]
-            times = [anchor["t"] for anchor in anchors]
+            changes = [(*anchor.pose, anchor.leg) for anchor in anchors]
+            times = [anchor.t for anchor in anchors]
             x, y, yaw, leg = self._anchor.at(odometry["arrival"], times, changes).T
             east, north = turn(odometry["x"], odometry["y"], yaw)
             poses = Poses(odometry["t"], x + east, y + north, yaw + odometry["heading"], leg)
         self._fusion.add_poses(poses)
         return poses
 
-    def _add_gas(self, scent: Columns, calibrations: list[Event]) -> None:
+    def _add_gas(self, scent: Columns, calibrations: list[BoardCalibration]) -> None:
         """Each reading is taken by the calibration that was known when it came."""
-        starts = [-np.inf, *(event["t"] for event in calibrations)]
+        starts = [-np.inf, *(event.t for event in calibrations)]
         for start, end, calibration in zip(
             starts, [*starts[1:], np.inf], [self._calibration, *calibrations], strict=True
         ):
@@ -160,9 +154,9 @@ class RobotDecoder:
                     {key: column[usable] for key, column in scent.items()}, calibration
                 )
 
-    def _add_levels(self, scent: Columns, calibration: Event) -> None:
-        lag = self._model.lag or (calibration["lag"] and Lag(**calibration["lag"]))
-        ahead, aside = self._robot["nostril"]
+    def _add_levels(self, scent: Columns, calibration: BoardCalibration) -> None:
+        lag = self._model.lag or calibration.lag
+        ahead, aside = self._robot.nostril
         t, phase = scent["t"], np.take(PHASES, scent["phase"], mode="clip")
         surveying = phase == "survey"
         for side, breaths in enumerate(self._breaths):
@@ -173,7 +167,7 @@ class RobotDecoder:
                 ("track", breaths.add(t, level, phase, lag), None),
             ):
                 if self._model.curve:
-                    clean = calibration["clean_air"][side]
+                    clean = calibration.clean_air[side]
                     values = _resistance(values + clean) / _resistance(clean)
                 model = replace(self._model, lag=still_lagging)
                 channel = GasChannel(times, values, mount, model, self._first_sensor + side)

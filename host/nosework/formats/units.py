@@ -4,7 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -115,8 +114,3 @@ def angle_unit(angles: np.ndarray, travel: np.ndarray | None = None) -> str:
         np.nansum(travel * np.exp(-1j * ANGLE[u] * angles[1:])).real for u in ("rad", "deg")
     )
     return "rad" if rad > max(deg, 0.7 * np.nansum(abs(travel))) else "deg"
-
-
-def yaw_of(x: Any, y: Any, z: Any, w: Any) -> np.ndarray:
-    """The heading of quaternions, which need not have unit length."""
-    return np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)

@@ -46,9 +46,7 @@ class Briefing:
             )
             for (link, number), start in zip(addresses, self.starts, strict=True)
         ]
-        self._sweep: Sweep | None = None
         self._latest_map = latest_map
-        self._explored: list[Point] = []
 
     @cached_property
     def planner(self) -> Planner | None:
@@ -57,47 +55,44 @@ class Briefing:
     def pilots(self) -> list[Pilot]:
         for start in self.options.starts:
             self._check_room(start, "start", "Check --start, and the plan's origin.")
+        stages = [MISSIONS[name](self) for name in self.options.missions]
         return [
-            Pilot(robot, [MISSIONS[name](self, robot) for name in self.options.missions])
-            for robot in self.robots
+            Pilot(robot, missions) for robot, *missions in zip(self.robots, *stages, strict=True)
         ]
 
     def steered(self, name: str, next_goal: goals.NextGoal | None = None) -> SurveyMission:
         return SurveyMission(name, self.planner, next_goal, self.options.speed, self.robots)
 
-    def survey(self, robot: Robot) -> Mission:
-        self._check_room(self.starts[self.robots.index(robot)], "start", "Give it with --start.")
+    def survey(self) -> list[Mission]:
+        self._check_starts()
         for point in self.options.waypoints:
             self._check_room(point, "waypoint", "Move it onto the floor.")
-        return self.steered(
-            "survey", self._shared_waypoints if self.options.waypoints else self._lanes()
-        )
-
-    def explore(self, robot: Robot) -> Mission:
+        if self.options.waypoints:
+            shared = goals.waypoints(self.options.waypoints)
+            return [self.steered("survey", shared) for _ in self.robots]
         assert self.planner
-        self._check_room(self.starts[self.robots.index(robot)], "start", "Give it with --start.")
-        return self.steered("explore", Explorer(self.planner, self._latest_map, self._explored))
+        sweep = Sweep(self.planner, self.starts[0] and self.starts[0][:2], self.options.spacing)
+        return [self.steered("survey", goals.lanes(sweep)) for _ in self.robots]
 
-    def home(self, robot: Robot) -> Mission:
-        start = self.starts[self.robots.index(robot)]
-        if start is None:
+    def explore(self) -> list[Mission]:
+        assert self.planner
+        self._check_starts()
+        visited: list[Point] = []
+        explorers = (Explorer(self.planner, self._latest_map, visited) for _ in self.robots)
+        return [self.steered("explore", explorer) for explorer in explorers]
+
+    def home(self) -> list[Mission]:
+        if None in self.starts:
             raise NoseworkError("To go home, the robot needs one. Give it with --start.")
-        return self.steered("home", goals.waypoints([start[:2]]))
+        return [self.steered("home", goals.waypoints([s[:2]])) for s in self.starts if s]
 
-    def track(self, robot: Robot) -> Mission:
-        options = self.options
-        return TrackMission(options.program, options.leaks, self._true_poses.get(robot.link))
+    def track(self) -> list[Mission]:
+        program, leaks = self.options.program, self.options.leaks
+        return [TrackMission(program, leaks, self._true_poses.get(r.link)) for r in self.robots]
 
-    @cached_property
-    def _shared_waypoints(self) -> goals.NextGoal:
-        return goals.waypoints(self.options.waypoints)
-
-    def _lanes(self) -> goals.NextGoal:
-        assert self.planner
-        if self._sweep is None:
-            start = self.starts[0]
-            self._sweep = Sweep(self.planner, start and start[:2], self.options.spacing)
-        return goals.lanes(self._sweep)
+    def _check_starts(self) -> None:
+        for start in self.starts:
+            self._check_room(start, "start", "Give it with --start.")
 
     def _start(self, index: int) -> Pose | None:
         if self.options.starts:
@@ -128,9 +123,10 @@ class Briefing:
             )
 
 
-MISSIONS: dict[str, Callable[[Briefing, Robot], Mission]] = {
-    "stand": lambda briefing, robot: briefing.steered("stand"),
-    "keys": lambda briefing, robot: briefing.steered("keys"),
+# Each makes one mission for every robot. Missions that are made together share their goals.
+MISSIONS: dict[str, Callable[[Briefing], list[Mission]]] = {
+    "stand": lambda briefing: [briefing.steered("stand") for _ in briefing.robots],
+    "keys": lambda briefing: [briefing.steered("keys") for _ in briefing.robots],
     "survey": Briefing.survey,
     "explore": Briefing.explore,
     "home": Briefing.home,

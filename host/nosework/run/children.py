@@ -9,17 +9,26 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nosework.core.errors import NoseworkError
 from nosework.core.gas_map import GasMap
+from nosework.runlog.orders import Order
 
 POLL_SECONDS = 0.01
 BUSY_FILE_SECONDS = 10.0
 REST_A_SAVE = 20
 RESTARTS = 3
 
-Send = Callable[[dict[str, Any]], None]
+
+class Notice(NamedTuple):
+    """For the terminal alone and never the log, as one of them holds the page's token."""
+
+    text: str
+    refusal: bool = False  # starting the child again would not help
+
+
+Send = Callable[[Order | Notice], None]
 
 
 class Child:
@@ -30,22 +39,22 @@ class Child:
         self._restarts = RESTARTS
         self._start()
 
-    def messages(self) -> list[dict[str, Any]]:
+    def messages(self) -> list[Order | Notice]:
         """What the child has sent, and notes about its health. Never waits."""
         messages = []
         try:
             while not self._pipe.closed and self._pipe.poll():
-                messages.append(self._pipe.recv())
+                messages.append(message := self._pipe.recv())
+                if isinstance(message, Notice) and message.refusal:
+                    self._restarts = 0
         except (EOFError, OSError):
             self._pipe.close()
-            again = self._restarts > 0 and not any("refusal" in each for each in messages)
+            again = self._restarts > 0
             fate = "is starting again" if again else "is left off"
-            messages.append({"note": f"The {self._name} ended and {fate}. The run goes on."})
+            messages.append(Notice(f"The {self._name} ended and {fate}. The run goes on."))
             if again:
                 self._restarts -= 1
                 self._start()
-        if any("refusal" in each for each in messages):
-            self._restarts = 0
         return messages
 
     def end(self) -> None:
@@ -79,7 +88,7 @@ def _child_main(pipe: Connection, work: Callable[..., None], *arguments: Any) ->
     try:
         work(pipe.send, *arguments)
     except (NoseworkError, OSError) as error:  # would only happen again
-        pipe.send({"refusal": True, "note": str(error)})
+        pipe.send(Notice(str(error), refusal=True))
 
 
 def keep_map(send: Send, folder: Path) -> None:
@@ -108,4 +117,4 @@ def save_when_free(gas_map: GasMap, path: Path) -> None:
 def serve_page(send: Send, folder: Path, host: str, port: int) -> None:
     from nosework.view.page.live import serve
 
-    serve(folder, send, lambda url: send({"note": f"Live page: {url}"}), host, port)
+    serve(folder, send, lambda url: send(Notice(f"Live page: {url}")), host, port)

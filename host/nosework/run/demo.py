@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+from nosework.core.files import Json
 from nosework.program.library import load_program
 from nosework.rigs.simulated import SimulatedRig
 from nosework.run.missions.pilot import Mission
@@ -23,7 +23,7 @@ def demo_options() -> RunOptions:
     return RunOptions(missions=missions, program=load_program(PROGRAM), seconds=600)
 
 
-def run_demo(folder: Path, seed: int, say: Callable[[str], None]) -> dict[str, Any]:
+def run_demo(folder: Path, seed: int, say: Callable[[str], None]) -> Json:
     """Write the run and its map, and return the summary."""
     check_unused(folder)
     stages = iter(

@@ -8,19 +8,18 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
-from typing import Any
 
 from nosework.board.discovery import find_robots
 from nosework.core.errors import NoseworkError
 from nosework.link.base import Link
 from nosework.link.uri import open_link, parse
 from nosework.run.briefing import Briefing, TruePose, check_missions
-from nosework.run.children import Child, keep_map, serve_page
+from nosework.run.children import Child, Notice, keep_map, serve_page
 from nosework.run.instruments import Lines
 from nosework.run.options import RunOptions
 from nosework.run.saved_map import SavedMap
 from nosework.run.session import BY_OPERATOR, Session, check_unused
-from nosework.run.terminal import RunTerminal
+from nosework.run.terminal import Quit, RunTerminal
 
 LOOP_SECONDS = 0.01
 ASLEEP_SECONDS = 2.0
@@ -89,8 +88,15 @@ def run_live(
             source.read()  # and drop it, as nothing says when it came
 
         clock = HostClock()
-        settings = options.settings | {"simulated": bool(true_poses)}
-        session = Session(folder, clock(), links, pilots, options.plan, settings)
+        session = Session(
+            folder,
+            clock(),
+            links,
+            pilots,
+            options.plan,
+            options.settings,
+            simulated=bool(true_poses),
+        )
         run = LiveRun(session, clock, terminal, ending, anemometers, pose_sources)
         try:
             session.log.flush_in_background()
@@ -159,18 +165,16 @@ class LiveRun:
             session.step(now)
             while session.notes:
                 terminal.say(session.notes.pop(0))
-            if session.status is not shown:
+            if session.status and session.status is not shown:
                 terminal.show(now - began, shown := session.status)
             time.sleep(LOOP_SECONDS)
 
     def _take_orders(self, now: float) -> None:
-        messages: list[dict[str, Any]] = self._terminal.orders()
-        for child in self.children:
-            messages += child.messages()
-        for message in messages:
-            if "note" in message:  # not logged, as one of them holds the page's token
-                self._terminal.say(message["note"])
-            elif message.get("do") == "quit":
+        from_children = (message for child in self.children for message in child.messages())
+        for message in (*self._terminal.orders(), *from_children):
+            if isinstance(message, Notice):
+                self._terminal.say(message.text)
+            elif isinstance(message, Quit):
                 self._ending.set()
             else:
                 self._session.command(now, message)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from nosework.core.gas_map import GasMap
+from nosework.core.plan import Plan
 from nosework.core.samples import Samples
 from nosework.formats.run_log import RunReader
 from nosework.mapping.area import open_box
@@ -20,9 +21,8 @@ SPARE_METRES = 2.0
 class LogMapper:
     def __init__(self, folder: Path) -> None:
         self._folder, self._reader = folder, RunReader(folder)
-        self._method, self._cell = (self._reader.settings[key] for key in ("method", "cell"))
-        plan = self._reader.plan
-        self._live = LiveMap(plan, self._method, cell=self._cell) if plan else None
+        self._settings, plan = self._reader.settings, self._reader.plan
+        self._live = self._map_on(plan, self._settings.cell) if plan else None
         self._low, self._high = np.full(2, np.inf), np.full(2, -np.inf)
 
     def update(self) -> GasMap | None:
@@ -69,11 +69,11 @@ class LogMapper:
         self._low = np.minimum(self._low, points.min(0) - SPARE_METRES)
         self._high = np.maximum(self._high, points.max(0) + SPARE_METRES)
         x, y = np.transpose([self._low, self._high])
-        box = open_box(Samples(x=x, y=y), self._cell)
-        self._reader, self._live = (
-            RunReader(self._folder),
-            LiveMap(box, self._method, cell=box.cell),
-        )
+        box = open_box(Samples(x=x, y=y), self._settings.cell)
+        self._reader, self._live = RunReader(self._folder), self._map_on(box, box.cell)
+
+    def _map_on(self, plan: Plan, cell: float | None) -> LiveMap:
+        return LiveMap(plan, self._settings.method, cell=cell, parameters=self._settings.parameters)
 
 
 def _solve(live: LiveMap, parts: list[Samples]) -> GasMap:

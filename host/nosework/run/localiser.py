@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from nosework.core.poses import Pose
+from nosework.core.poses import Pose, yaw_of
 from nosework.formats.fusion.clock import STAMP_PERIOD
 
 FASTEST = 2.0  # m/s; odometry that moves faster has wrapped or restarted
@@ -77,5 +77,5 @@ def read_pose_line(line: str) -> tuple[float, Pose] | None:
         case [t, x, y, yaw]:
             return t, Pose(x, y, yaw)
         case [t, x, y, _, i, j, k, w] if any((i, j, k, w)):
-            return t, Pose(x, y, math.atan2(2 * (w * k + i * j), w * w + i * i - j * j - k * k))
+            return t, Pose(x, y, float(yaw_of(i, j, k, w)))
     return None

@@ -1,8 +1,10 @@
 """All that a user can choose about a run."""
 
 import math
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from nosework.core.errors import NoseworkError
 from nosework.core.gas_model import Curve, Lag
@@ -12,8 +14,8 @@ from nosework.mapping.methods import DEFAULT_METHOD, check_method
 from nosework.planning.routes import ROBOT_RADIUS
 from nosework.planning.sweep import DEFAULT_SPACING
 from nosework.program.tree import Program
-from nosework.run.missions.robot import NOSTRIL
 from nosework.run.missions.survey import DEFAULT_SPEED
+from nosework.runlog.settings import RunSettings
 
 _RANGES = {
     "seconds": (0.1, math.inf, "s"),
@@ -26,7 +28,11 @@ _RANGES = {
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """`starts`, `anemometers` and `pose_sources` go with the robots, in order."""
+    """The options of `nosework run`, in metres, seconds and radians.
+
+    `starts`, `anemometers` and `pose_sources` go with the robots, in order. `leaks` are where the
+    gas really comes from, for scoring, and `parameters` are the estimator's.
+    """
 
     missions: tuple[str, ...] = ("stand",)
     seconds: float = math.inf
@@ -42,7 +48,7 @@ class RunOptions:
     program: Program | None = None
     leaks: tuple[Point, ...] = ()
 
-    nostril: Point = NOSTRIL
+    nostril: Point | None = None
     anemometers: tuple[str, ...] = ()
     anemometer_mount: Mount = field(default_factory=Mount)
     talker: str = ""
@@ -51,9 +57,14 @@ class RunOptions:
 
     method: str = DEFAULT_METHOD
     cell: float | None = None
+    parameters: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_method(self.method)
+        if self.parameters:  # the estimator refuses wrong ones now, and not after the run
+            from nosework.mapping.live import LiveMap
+
+            LiveMap(Plan(np.zeros((3, 3)), cell=1), self.method, parameters=self.parameters)
         for name, (least, most, unit) in _RANGES.items():
             value = getattr(self, name)
             if value is not None and not least <= value <= most:
@@ -63,19 +74,20 @@ class RunOptions:
                 raise NoseworkError(f"--{name} cannot be {value:g}. Give {span}.")
 
     @property
-    def settings(self) -> dict[str, Any]:
-        """What the log keeps of these, beside the plan and each robot's description."""
-        return {
-            "mission": ",".join(self.missions),
-            "waypoints": self.waypoints,
-            "spacing": self.spacing,
-            "speed": self.speed,
-            "radius": self.radius,
-            "program": self.program and self.program.name,
-            "program_text": self.program and self.program.text,
-            "source": self.leaks[0] if self.leaks else None,
-            "lag": self.lag and asdict(self.lag),
-            "curve": self.curve and asdict(self.curve),
-            "method": self.method,
-            "cell": self.cell,
-        }
+    def settings(self) -> RunSettings:
+        """What the log keeps of these, beside the plan and each robot's own settings."""
+        return RunSettings(
+            mission=",".join(self.missions),
+            waypoints=self.waypoints,
+            spacing=self.spacing,
+            speed=self.speed,
+            radius=self.radius,
+            program=self.program.name if self.program else None,
+            program_text=self.program.text if self.program else None,
+            source=self.leaks[0] if self.leaks else None,
+            lag=self.lag,
+            curve=self.curve,
+            method=self.method,
+            cell=self.cell,
+            parameters=dict(self.parameters),
+        )

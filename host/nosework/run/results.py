@@ -1,21 +1,20 @@
 """What a run leaves beside its log, made from the log alone."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from nosework.core.errors import NoseworkError
+from nosework.core.files import Json
 from nosework.core.gas_map import GasMap
+from nosework.formats.inputs import Survey
 from nosework.formats.run_log import read_run
-from nosework.mapping.live import estimate
 from nosework.view.page.report import write_report
 from nosework.view.results import write_results
 from nosework.view.wording import findings
 
 
-def write_run_results(folder: Path, beside: str | None = None) -> dict[str, Any]:
+def write_run_results(folder: Path, beside: str | None = None) -> Json:
     """Write the map, its picture, the summary and the report, and return the summary.
 
     The report also shows the map of the method `beside`.
@@ -27,22 +26,23 @@ def write_run_results(folder: Path, beside: str | None = None) -> dict[str, Any]
             f"{folder} holds the log and the report, but no map. Readings of gas count once the "
             "robot is started, its sensors are warm and its pose is known, and none did."
         )
-    gas_map = estimate(run.samples, run.plan, run.settings["method"], cell=run.settings["cell"])
-    about = {"seconds": round(run.end - run.start, 1), "simulated": run.settings["simulated"]}
+    survey = Survey(run.samples, run.plan, [run])
+    gas_map = survey.estimate()
+    about = {"seconds": round(run.end - run.start, 1), "simulated": run.settings.simulated}
     summary = write_results(
         folder,
         gas_map,
         run.samples,
         paths=run.paths(),
-        source=run.settings["source"],
+        source=run.settings.source,
         summary=about | run.outcome,
     )
-    other = estimate(run.samples, run.plan, beside, cell=gas_map.cell) if beside else None
+    other = survey.estimate(beside, cell=gas_map.cell) if beside else None
     write_report(folder, other)
     return summary
 
 
-def describe(folder: Path, summary: Mapping[str, Any]) -> str:
+def describe(folder: Path, summary: Json) -> str:
     """A few lines on how a run went, with the verdict first."""
     lines = [f"Mapped {summary['samples_used']} samples from {summary['seconds']:g} s."]
     if summary["samples_skipped"]:

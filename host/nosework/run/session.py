@@ -1,19 +1,30 @@
 """One pass of a run's loop: frames in, missions, frames out, and all of it into the log."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
-from nosework.core.places import FURTHEST_METRES
+from nosework.core.files import Json
 from nosework.core.plan import Plan
 from nosework.core.poses import Pose
 from nosework.formats.run_log import attachments
 from nosework.link.base import Link
+from nosework.link.wire.frames import Frame
 from nosework.run.missions.pilot import Pilot
 from nosework.run.missions.survey import SurveyMission
+from nosework.runlog.events import (
+    MissionChange,
+    Note,
+    OrderGiven,
+    Outcome,
+    RobotStatus,
+    State,
+    Status,
+)
 from nosework.runlog.foxglove import Copies
 from nosework.runlog.layout import LOG_NAME
+from nosework.runlog.orders import Go, Order, Place, Switch
+from nosework.runlog.settings import RunSettings
 from nosework.runlog.writer import LogWriter, already_there
 from nosework.view.results import check_folder
 
@@ -42,22 +53,24 @@ class Session:
         links: Sequence[Link],
         pilots: Sequence[Pilot],
         plan: Plan | None,
-        settings: Mapping[str, Any],
+        settings: RunSettings,
+        *,
+        simulated: bool = False,
     ) -> None:
         self.links, self.pilots = links, pilots
         robots = [pilot.robot for pilot in pilots]
         self._copies = Copies({(robot.link, robot.number): robot.name for robot in robots})
-        about = {"simulated": False, **settings, "links": [link.name for link in links]}
-        about |= {"started": now, "robots": [robot.description for robot in robots]}
+        about = {"started": now, "simulated": simulated, "links": tuple(k.name for k in links)}
+        settings = settings.model_copy(update=about | {"robots": tuple(r.settings for r in robots)})
         folder.mkdir(parents=True, exist_ok=True)
-        self.log = LogWriter(folder / LOG_NAME, about, attachments(plan), self._copies.of_frame)
-        self.status: dict[str, Any] = {}
+        self.log = LogWriter(folder / LOG_NAME, settings, attachments(plan), self._copies.of_frame)
+        self.status: Status | None = None
         self.notes: list[str] = []  # for whoever shows them to take
         self._status_at = -math.inf
         self._loss = {robot.name: _Loss() for robot in robots}
 
     @property
-    def state(self) -> str:
+    def state(self) -> State:
         return min((pilot.state for pilot in self.pilots), key=_STATES.index)
 
     def step(self, now: float) -> None:
@@ -85,64 +98,52 @@ class Session:
         for pilot in self.pilots:
             pilot.stop(reason, everyone=True)
 
-    def command(self, now: float, order: Mapping[str, Any]) -> None:
+    def command(self, now: float, order: Order) -> None:
         """Carry out an order from the page or the keyboard."""
-        self.log.event(now, "command", order=dict(order))
-        try:
-            self._obey(now, order)
-        except (KeyError, TypeError, ValueError):
-            self.note(now, f"Ignored an order that makes no sense: {order!r:.80}")
-
-    def _obey(self, now: float, order: Mapping[str, Any]) -> None:
-        if order["do"] == "start":
-            return self.start()
-        if order["do"] == "stop":
-            return self.stop(BY_OPERATOR)
-        named = {pilot.robot.name: pilot for pilot in self.pilots}
-        pilot = named[order["robot"]] if order.get("robot") else self.pilots[0]
-        if not all(abs(order.get(key, 0)) < FURTHEST_METRES for key in ("x", "y", "yaw")):
-            raise ValueError("not a place")
-        if order["do"] == "place":
-            pilot.robot.localiser.place(Pose(order["x"], order["y"], order["yaw"]))
+        self.log.event(now, OrderGiven(order=order))
+        if isinstance(order, Switch):
+            return self.start() if order.do == "start" else self.stop(BY_OPERATOR)
+        pilot = next((p for p in self.pilots if order.robot in ("", p.robot.name)), None)
+        if pilot is None:
+            self.note(now, f"Ignored an order for {order.robot!r:.80}, which is not in this run.")
+        elif isinstance(order, Place):
+            pilot.robot.localiser.place(Pose(order.x, order.y, order.yaw))
         elif pilot.state != "running" or not isinstance(pilot.mission, SurveyMission):
             self.note(now, "The robot can be steered only while it is started and not tracking.")
-        elif order["do"] == "go":
-            pilot.mission.go((order["x"], order["y"]))
-        elif order["do"] == "key":
-            pilot.mission.press(now, *KEYS[order["key"]])
+        elif isinstance(order, Go):
+            pilot.mission.go((order.x, order.y))
+        else:
+            pilot.mission.press(now, *KEYS[order.key])
         return None
 
     def note(self, now: float, text: str) -> None:
         self.notes.append(text)
-        self.log.event(now, "note", text=text)
+        self.log.event(now, Note(text=text))
 
     def record_status(self, now: float) -> None:
         self._status_at, robots = now, {}
         for pilot in self.pilots:
             robot, bridge = pilot.robot, pilot.robot.bridge
             pose, scent = robot.pose(now), bridge.latest.get("scent")
-            robots[robot.name] = {
-                "pose": pose and [round(value, 3) for value in pose[:2]],
-                "gas": scent and (scent["left"] + scent["right"]) / 2,
-                "connected": bridge.connected,
-                "mode": bridge.mode,
-                "faults": [str(fault) for fault in bridge.faults],
-                "loss": round(self._loss[robot.name].share(bridge.frames, bridge.lost_frames), 3),
-                "lost": bridge.lost_frames,
-                "battery": bridge.latest.get("health", {}).get("battery") or None,
-            }
+            robots[robot.name] = RobotStatus(
+                pose=(round(pose.x, 3), round(pose.y, 3)) if pose else None,
+                gas=(scent["left"] + scent["right"]) / 2 if scent else None,
+                connected=bridge.connected,
+                mode=bridge.mode,
+                faults=[str(fault) for fault in bridge.faults],
+                loss=round(self._loss[robot.name].share(bridge.frames, bridge.lost_frames), 3),
+                lost=bridge.lost_frames,
+                battery=bridge.latest.get("health", {}).get("battery") or None,
+            )
             if pose:
                 self.log.copy(now, self._copies.of_pose(now, robot.name, pose))
         state = self.state
         leader = next(pilot for pilot in self.pilots if pilot.state == state)
-        self.status = {
-            "mission": leader.mission.name,
-            "state": state,
-            "note": leader.note,
-            "goal": {p.robot.name: p.mission.goal for p in self.pilots if p.mission.goal},
-            "robots": robots,
-        }
-        self.log.event(now, "status", **self.status)
+        goals = {p.robot.name: p.mission.goal for p in self.pilots if p.mission.goal}
+        self.status = Status(
+            mission=leader.mission.name, state=state, note=leader.note, goal=goals, robots=robots
+        )
+        self.log.event(now, self.status)
 
     def end(self, clock: Callable[[], float], pause: Callable[[], None]) -> bool:
         """Stop every robot, record the outcome and close the log. True if all acknowledged."""
@@ -153,10 +154,10 @@ class Session:
                 self.step(clock())
                 pause()
             self.record_status(clock())
-            self.log.event(clock(), "outcome", **self._outcome())
+            self.log.event(clock(), Outcome(**self._outcome()))
         return all(stop.done for stop in stops)
 
-    def _outcome(self) -> dict[str, Any]:
+    def _outcome(self) -> Json:
         each = {
             pilot.robot.name: {**pilot.outcome, "frames_lost": pilot.robot.bridge.lost_frames}
             for pilot in self.pilots
@@ -166,16 +167,15 @@ class Session:
         arrivals = [outcome["arrived"] for outcome in each.values() if "arrived" in outcome]
         return {"robots": each} | ({"arrived": any(arrivals)} if arrivals else {})
 
-    def _step_pilot(self, now: float, pilot: Pilot, frames: Sequence[Any]) -> list[Any]:
+    def _step_pilot(self, now: float, pilot: Pilot, frames: Sequence[Frame]) -> list[Frame]:
         robot = pilot.robot
         outgoing = robot.step(now, frames)
         pilot.step(now)
-        for kind, values in robot.events:
-            self.log.event(now, kind, robot=robot.name, **values)
-            if text := values.get("text") or (
-                values.get("state") == "stopped" and values["reason"]
-            ):
-                self.notes.append(f"{robot.name}: {text}")
+        for event in robot.events:
+            self.log.event(now, event)
+            match event:
+                case Note(text=text) | MissionChange(state="stopped", reason=text) if text:
+                    self.notes.append(f"{robot.name}: {text}")
         robot.events.clear()
         return outgoing
 

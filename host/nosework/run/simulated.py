@@ -16,7 +16,6 @@ from nosework.program.library import built_in_names, load_program
 from nosework.rigs.base import TICK
 from nosework.rigs.realtime import RealTimeLink
 from nosework.rigs.simulated import SimulatedRig
-from nosework.rigs.virtual_can import VirtualCan
 from nosework.run.briefing import Briefing, TruePose
 from nosework.run.live_map import LogMapper
 from nosework.run.options import RunOptions
@@ -38,18 +37,24 @@ def fitted_to(world: Simulation, options: RunOptions) -> RunOptions:
         program=program,
         plan=options.plan or world.plan,
         leaks=options.leaks or tuple(world.leaks),
-        nostril=(nose.reach * math.cos(nose.angle), nose.reach * math.sin(nose.angle)),
+        nostril=options.nostril
+        or (nose.reach * math.cos(nose.angle), nose.reach * math.sin(nose.angle)),
     )
 
 
 def open_simulated(
     uri: str, options: RunOptions, index: int, stack: ExitStack
 ) -> tuple[Link, RunOptions, TruePose]:
-    """The `index`th link of a run. Its robot stands at the start that is given for it."""
+    """The `index`th link of a run. Its robot has the start and the nostrils that are given."""
     address = parse(uri)
     seed = 0 if address.options.get("seed") == "0" else address.whole_number("seed", 1)
     start = options.starts[index] if index < len(options.starts) else None
-    world = Simulation(load_world(address.target), seed, start=start, robot=index)
+    place = load_world(address.target)
+    if options.nostril:
+        ahead, aside = options.nostril
+        nose = replace(place.nose, reach=math.hypot(ahead, aside), angle=math.atan2(aside, ahead))
+        place = replace(place, nose=nose)
+    world = Simulation(place, seed, start=start, robot=index)
     link = stack.enter_context(RealTimeLink(SimulatedRig(world)))
     if len(options.starts) == index:
         options = replace(options, starts=(*options.starts, Pose(*world.pose)))
@@ -76,20 +81,20 @@ def run_simulated(
         return mapper().update()
 
     pilots = Briefing(options, [(0, 1)], {0: lambda: rig.world.pose}, latest_map).pilots()
-    settings = options.settings | {"simulated": True}
-    with VirtualCan(rig.link) as link:
-        session = Session(folder, rig.now, [link], pilots, options.plan, settings)
-        deadline, ticks = rig.now + options.seconds, 0
-        try:
-            session.start()
-            while session.state == "running" and rig.now < deadline:
-                rig.tick()
-                session.step(rig.now)
-                watch(session)
-                if (ticks := ticks + 1) % TICKS_A_CHUNK == 0:
-                    session.log.flush()
-        finally:
-            session.end(lambda: rig.now, rig.tick)
+    session = Session(
+        folder, rig.now, [rig.link], pilots, options.plan, options.settings, simulated=True
+    )
+    deadline, ticks = rig.now + options.seconds, 0
+    try:
+        session.start()
+        while session.state == "running" and rig.now < deadline:
+            rig.tick()
+            session.step(rig.now)
+            watch(session)
+            if (ticks := ticks + 1) % TICKS_A_CHUNK == 0:
+                session.log.flush()
+    finally:
+        session.end(lambda: rig.now, rig.tick)
     if session.log.failure:
         raise NoseworkError(session.log.failure)
     return session

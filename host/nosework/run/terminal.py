@@ -6,15 +6,17 @@ import re
 import shutil
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, Self
+from typing import Self
+
+from nosework.runlog.events import Status
+from nosework.runlog.orders import Key, Order, Switch, Way
 
 # An escape sequence, or on Windows a prefix and a code. One prefix is also a French letter.
 _KEY = re.compile(r"\x1b[\[O][\d;]*[@-~]|\x00.|\xe0[^ q]|.", re.DOTALL)
-_RUN_KEYS = {" ": "stop", "\n": "start", "\r": "start", "q": "quit"}
 # A letter; the arrow in a POSIX terminal's two modes; on Windows, the arrow and the keypad's.
-_DRIVE_KEYS = {
+_DRIVE_KEYS: dict[Way, tuple[str, ...]] = {
     "up": ("w", "W", "\x1b[A", "\x1bOA", "\xe0H", "\x00H"),
     "down": ("s", "S", "\x1b[B", "\x1bOB", "\xe0P", "\x00P"),
     "left": ("a", "A", "\x1b[D", "\x1bOD", "\xe0K", "\x00K"),
@@ -22,30 +24,36 @@ _DRIVE_KEYS = {
 }
 
 
-def status_line(seconds: float, status: Mapping[str, Any]) -> str:
+class Quit:
+    """Only the keyboard can end a run."""
+
+
+def status_line(seconds: float, status: Status) -> str:
     minutes, rest = divmod(int(seconds), 60)
-    note = status["note"] if status["state"] == "running" else status["state"]
-    parts = [f"{minutes}:{rest:02} {status['mission']}: {note}"]
-    for name, robot in status["robots"].items():
-        facts = [name] if len(status["robots"]) > 1 else []
-        if robot["pose"]:
-            facts.append("at {:.1f},{:.1f}".format(*robot["pose"]))
-        if robot["gas"] is not None:
-            facts.append(f"gas {robot['gas']:.0f}")
-        facts.append(f"loss {robot['loss']:.0%}" if robot["connected"] else "NO CONTACT")
-        if robot["battery"]:
-            facts.append(f"{robot['battery']:.1f} V")
-        facts += [fault.partition(":")[0].upper() for fault in robot["faults"]]
+    note = status.note if status.state == "running" else status.state
+    parts = [f"{minutes}:{rest:02} {status.mission}: {note}"]
+    for name, robot in status.robots.items():
+        facts = [name] if len(status.robots) > 1 else []
+        if robot.pose:
+            facts.append("at {:.1f},{:.1f}".format(*robot.pose))
+        if robot.gas is not None:
+            facts.append(f"gas {robot.gas:.0f}")
+        facts.append(f"loss {robot.loss:.0%}" if robot.connected else "NO CONTACT")
+        if robot.battery:
+            facts.append(f"{robot.battery:.1f} V")
+        facts += [fault.partition(":")[0].upper() for fault in robot.faults]
         parts.append("  ".join(facts))
     return " | ".join(parts)
 
 
-def orders_in(typed: str, *, driving: bool) -> Iterator[dict[str, Any]]:
+def orders_in(typed: str, *, driving: bool) -> Iterator[Order | Quit]:
     for key in _KEY.findall(typed):
-        if key.lower() in _RUN_KEYS:
-            yield {"do": _RUN_KEYS[key.lower()]}
+        if key in ("q", "Q"):
+            yield Quit()
+        elif key in (" ", "\n", "\r"):
+            yield Switch(do="stop" if key == " " else "start")
         elif driving:
-            yield from ({"do": "key", "key": way} for way in _DRIVE_KEYS if key in _DRIVE_KEYS[way])
+            yield from (Key(key=way) for way in _DRIVE_KEYS if key in _DRIVE_KEYS[way])
 
 
 def _over_line(text: str, *, cut: bool) -> str:
@@ -63,7 +71,7 @@ class RunTerminal:
         self.has_keys = keys and sys.stdin is not None and sys.stdin.isatty()
         self._driving, self._redraws = driving, sys.stdout.isatty()
         self._output: queue.Queue[str | None] = queue.Queue(maxsize=1000)
-        self._orders: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+        self._orders: queue.SimpleQueue[Order | Quit] = queue.SimpleQueue()
         self._printer = threading.Thread(target=self._print, daemon=True)
         self._shown_at = 1 - self.PLAIN_SECONDS
         self._restore = ExitStack()
@@ -84,14 +92,14 @@ class RunTerminal:
     def say(self, text: str) -> None:
         self._put((_over_line(text, cut=False) if self._redraws else text) + "\n")
 
-    def show(self, seconds: float, status: Mapping[str, Any]) -> None:
+    def show(self, seconds: float, status: Status) -> None:
         if self._redraws:
             self._put(_over_line(status_line(seconds, status), cut=True))
         elif seconds - self._shown_at >= self.PLAIN_SECONDS:
             self._shown_at = seconds
             self.say(status_line(seconds, status))
 
-    def orders(self) -> list[dict[str, Any]]:
+    def orders(self) -> list[Order | Quit]:
         return [self._orders.get() for _ in range(self._orders.qsize())]
 
     def _put(self, text: str | None) -> None:

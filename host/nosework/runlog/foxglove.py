@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Mapping
 from operator import mul
 from struct import Struct
-from typing import Any
 
+from nosework.core.files import Json
 from nosework.core.poses import Pose
 from nosework.link.wire.frames import HOST, NODES, NOSE, split_id
 from nosework.link.wire.messages import TABLE
@@ -14,11 +14,11 @@ from nosework.link.wire.schema import Message
 from nosework.runlog.writer import Copy, Frame, Topic
 
 
-def _object(**properties: Any) -> dict[str, Any]:
+def _object(**properties: Json) -> Json:
     return {"type": "object", "properties": properties}
 
 
-def _numbers(*names: str, kind: str = "number") -> dict[str, Any]:
+def _numbers(*names: str, kind: str = "number") -> Json:
     return _object(**{name: {"type": kind} for name in names})
 
 

@@ -3,7 +3,6 @@
 The library's readers cannot resume, and build an object for every decoded copy that we skip.
 """
 
-import json
 import math
 import struct
 import zlib
@@ -11,7 +10,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import zstandard
@@ -23,7 +21,9 @@ from mcap.writer import MCAP0_MAGIC
 
 from nosework.core.errors import NoseworkError
 from nosework.runlog import layout
+from nosework.runlog.events import Event, decode
 from nosework.runlog.layout import MESSAGE_HEAD, RECORD_HEAD
+from nosework.runlog.settings import RunSettings
 
 BATCH_BYTES = 8 << 20
 LARGEST_RECORD = 256 << 20
@@ -39,7 +39,7 @@ _DAMAGE = (McapError, struct.error, zstandard.ZstdError, ValueError, KeyError, O
 @dataclass(frozen=True)
 class Batch:
     frames: np.ndarray  # of layout.FRAME
-    events: list[dict[str, Any]]  # each with its time "t" and its "kind"
+    events: list[Event]
 
 
 def is_run_log(path: Path) -> bool:
@@ -53,7 +53,6 @@ class LogReader:
     def __init__(self, path: Path) -> None:
         self.path = path / layout.LOG_NAME if path.is_dir() else path
         self.attachments: dict[str, bytes] = {}
-        self.settings: dict[str, Any] = {}
         self.finished = False
         self.damaged_parts = 0
         self._last_t = -math.inf  # of the newest message that was read
@@ -66,7 +65,7 @@ class LogReader:
         if not ours:
             raise NoseworkError(f"{self.path}: not a run log. Give a run.mcap that nosework wrote.")
         try:
-            self._read_start()
+            self.settings = self._read_start()
         except _DAMAGE as error:
             raise NoseworkError(
                 f"{self.path}: the log is cut off or damaged before its first reading. "
@@ -76,7 +75,7 @@ class LogReader:
     @property
     def notes(self) -> tuple[str, ...]:
         """What is missing, once all of it has been read."""
-        seconds = max(0, self._last_t - self.settings.get("started", 0))
+        seconds = max(0, self._last_t - self.settings.started)
         cut = f"The log is cut off after {seconds:.1f} s."
         damaged = f"{self.damaged_parts} damaged parts of the log are left out."
         return (cut,) * (not self.finished) + (damaged,) * bool(self.damaged_parts)
@@ -84,7 +83,7 @@ class LogReader:
     def batches(self) -> Iterator[Batch]:
         """All that has been written since the last call, in pieces of bounded size."""
         frames: list[bytes] = []
-        events: list[dict[str, Any]] = []
+        events: list[Event] = []
         size = 0
         for opcode, body in self._records():
             if opcode == Opcode.CHUNK:
@@ -98,7 +97,7 @@ class LogReader:
         if size:
             yield Batch(np.frombuffer(b"".join(frames), layout.FRAME), events)
 
-    def _read_start(self) -> None:
+    def _read_start(self) -> RunSettings:
         for opcode, body in self._records():
             stream = ReadDataStream(BytesIO(body))
             if opcode == Opcode.ATTACHMENT:
@@ -112,8 +111,7 @@ class LogReader:
                     )
                 if about["checksum"] != layout.checksum(about["settings"], self.attachments):
                     break
-                self.settings = json.loads(about["settings"])
-                return
+                return RunSettings.model_validate_json(about["settings"])
         raise ValueError("no settings")
 
     def _records(self) -> Iterator[tuple[int, bytes]]:
@@ -135,7 +133,7 @@ class LogReader:
                 self._offset = file.seek(searched + found - _MARK_OFFSET)
                 self.damaged_parts += 1
 
-    def _read_chunk(self, body: bytes, frames: list[bytes], events: list[dict[str, Any]]) -> int:
+    def _read_chunk(self, body: bytes, frames: list[bytes], events: list[Event]) -> int:
         size, crc, _ = _CHUNK_HEAD.unpack_from(body)
         packed = body[_CHUNK_HEAD.size :]
         if size > LARGEST_RECORD or zstandard.frame_content_size(packed) != size:
@@ -150,7 +148,7 @@ class LogReader:
             if channel == layout.FRAMES_CHANNEL:
                 frames.append(contents[start + layout.FRAME_COUNT.size : after])
             elif channel == layout.EVENTS_CHANNEL:
-                events.append(json.loads(contents[start:after]))
+                events += filter(None, [decode(contents[start:after])])
             else:
                 break
             at, self._last_t = after, max(self._last_t, stamp / 1e9)

@@ -11,8 +11,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from nosework.core.errors import NoseworkError
-from nosework.runlog import layout
+from nosework.core.files import Json
+from nosework.runlog import events, layout
 from nosework.runlog.container import Container, Message
+from nosework.runlog.events import Event
+from nosework.runlog.settings import RunSettings
 
 FLUSH_SECONDS = 0.2
 HURRIED_SECONDS = 0.05  # at least this long between chunks, however often `hurry` is called
@@ -28,7 +31,7 @@ class Topic:
 
     name: str
     schema_name: str
-    schema: Mapping[str, Any]
+    schema: Json
 
 
 Copy = tuple[Topic, str]
@@ -48,7 +51,7 @@ class LogWriter:
     def __init__(
         self,
         path: Path,
-        settings: Mapping[str, Any],
+        settings: RunSettings,
         attachments: Mapping[str, bytes],
         decode: Decoder = lambda link, frame: None,
     ) -> None:
@@ -58,7 +61,7 @@ class LogWriter:
             raise already_there(path.parent) from None
         self._path, self._decode = path, decode
         self._frames: deque[tuple[float, int, bool, Sequence[Frame]]] = deque()
-        self._events: deque[dict[str, Any]] = deque()
+        self._events: deque[Event] = deque()
         self._copies: deque[tuple[float, Copy]] = deque()
         self._channels: dict[Topic, int] = {}
         self._failure = ""
@@ -76,10 +79,10 @@ class LogWriter:
         if frames and not self._failure:
             self._frames.append((now, link, sent, frames))
 
-    def event(self, now: float, kind: str, **values: Any) -> None:
+    def event(self, now: float, event: Event) -> None:
         """Record an event. It is never written later than frames that are recorded after it."""
         if not self._failure:
-            self._events.append({"t": now, "kind": kind, **values})
+            self._events.append(event.model_copy(update={"t": now}))
 
     def copy(self, now: float, copy: Copy) -> None:
         if not self._failure:
@@ -127,7 +130,7 @@ class LogWriter:
     def __exit__(self, *ending: object) -> None:
         self.close()
 
-    def _begin(self, settings: Mapping[str, Any], attachments: Mapping[str, bytes]) -> None:
+    def _begin(self, settings: RunSettings, attachments: Mapping[str, bytes]) -> None:
         container = self._container
         for name, data in attachments.items():
             container.attach(name, "application/octet-stream", data)
@@ -136,7 +139,10 @@ class LogWriter:
         schema = json.dumps({"type": "object", "properties": fields})
         container.add_channel("/events", "nosework.Event", schema)
         # Last, so that a reader that finds it knows that the attachments are whole.
-        about = {"format_version": str(layout.FORMAT_VERSION), "settings": json.dumps(settings)}
+        about = {
+            "format_version": str(layout.FORMAT_VERSION),
+            "settings": settings.model_dump_json(),
+        }
         about["checksum"] = layout.checksum(about["settings"], attachments)
         container.add_metadata(layout.METADATA, about)
         container.flush()
@@ -149,8 +155,7 @@ class LogWriter:
     def _write_chunk(self) -> None:
         batches = _drain(self._frames)  # before the events, to keep the promise of `event`
         messages: list[Message] = [
-            (layout.EVENTS_CHANNEL, event["t"], json.dumps(event).encode())
-            for event in _drain(self._events)
+            (layout.EVENTS_CHANNEL, event.t, events.encode(event)) for event in _drain(self._events)
         ]
         copies = _drain(self._copies)
         packed = []

@@ -7,7 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from nosework.formats.run_log import attachments
+from nosework.runlog.events import Anchor, BoardCalibration, BoardSettings
 from nosework.runlog.layout import LOG_NAME
+from nosework.runlog.settings import RunSettings
 from nosework.runlog.writer import LogWriter
 from nosework.testing.bench import Bench
 
@@ -16,19 +18,17 @@ def keep(bench: Bench, folder: Path, test: str, rig: str, error: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     about = {"test": test, "rig": rig, "seed": bench.seed, "world": bench.world.world.name}
     (folder / "test.json").write_text(json.dumps(about | {"error": error}, indent=2) + "\n")
-    _write_log(bench, folder / LOG_NAME, about)
+    _write_log(bench, folder / LOG_NAME)
     _draw_path(bench, folder / "path.png", test.rpartition("::")[2])
 
 
-def _write_log(bench: Bench, path: Path, about: dict[str, object]) -> None:
+def _write_log(bench: Bench, path: Path) -> None:
     path.unlink(missing_ok=True)
-    robots = [host.description for host in bench.hosts]
-    settings = about | {"started": 0.0, "robots": robots, "simulated": True}
+    settings = RunSettings(simulated=True, robots=tuple(host.settings for host in bench.hosts))
     with LogWriter(path, settings, attachments(bench.world.plan)) as log:
-        for host in bench.hosts:
-            for kind, values in host.events:
-                if kind in ("anchor", "calibration", "settings"):
-                    log.event(0.0, kind, robot=host.name, **values)
+        for event in (event for host in bench.hosts for event in host.events):
+            if isinstance(event, Anchor | BoardCalibration | BoardSettings):
+                log.event(0.0, event)
         for now, sent, frames in bench.traffic:
             log.frames(now, 0, frames, sent=sent)
 

@@ -1,5 +1,6 @@
 """Makes the rig that the command line chose, with what a test asks of it."""
 
+import math
 from contextlib import ExitStack
 from os import PathLike
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import pytest
 
 from nosework.board.board_file import read_board
+from nosework.core.errors import NoseworkError
 from nosework.link.base import Link
 from nosework.rigs.base import Rig
 from nosework.rigs.real import RealRig
@@ -16,7 +18,7 @@ from nosework.world.description import World
 from nosework.world.library import load_world
 from nosework.world.simulation import Simulation
 
-Start = tuple[float, float, float]
+Start = tuple[float, float, float]  # x and y in metres, and the heading in radians
 _REAL_OPTIONS = {"chassis", "calibrated"}
 
 
@@ -47,6 +49,12 @@ class RigFactory:
         **options: Any,
     ) -> Rig:
         """A rig with no host, for a test that brings its own. `others` start more robots."""
+        for *_, heading in filter(None, (start, *others)):
+            if abs(heading) > math.tau:
+                raise NoseworkError(
+                    f"A start's heading is in radians, and {heading:g} is over a full turn. "
+                    f"If it is in degrees, write math.radians({heading:g})."
+                )
         seed = self._options.rig_seed if seed is None else seed
         world = world if isinstance(world, World) else load_world(world)
         simulation = Simulation(world, seed, start=start)

@@ -125,7 +125,7 @@ def board_link(pytestconfig: pytest.Config) -> Iterator[Link | None]:
 
 @pytest.fixture
 def make_rig(request: pytest.FixtureRequest, board_link: Link | None) -> Iterator[RigFactory]:
-    """Makes rigs: `make_rig("plume", start=(0, 0, 0), transport="serial")`."""
+    """Makes rigs: `make_rig("plume", start=(x, y, radians), transport="serial")`."""
     from nosework.testing.factory import RigFactory
 
     if request.config.option.rig == "micropython":

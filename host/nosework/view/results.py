@@ -4,13 +4,12 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nosework.core.errors import NoseworkError
-from nosework.core.files import replacing
+from nosework.core.files import Json, replacing
 from nosework.core.gas_map import GasMap
 from nosework.core.samples import Samples
 from nosework.mapping.summary import summarise
@@ -27,9 +26,9 @@ def write_results(
     *,
     paths: Mapping[str, ArrayLike] | None = None,
     source: tuple[float, float] | None = None,
-    summary: Mapping[str, Any] | None = None,
+    summary: Json | None = None,
     figures: Sequence[str] = (),
-) -> dict[str, Any]:
+) -> Json:
     """Write map.npz, summary.json and map.png, and return the summary.
 
     The picture shows `paths`, which are rows of x and y by name, or else where `samples` were

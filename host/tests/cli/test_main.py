@@ -12,7 +12,7 @@ from nosework.formats import inputs
     [(OSError(errno.ENOSPC, "No space left"), "disk is full"), (MemoryError(), "out of memory")],
 )
 def test_a_machine_that_runs_out_is_named(cli, monkeypatch, tmp_path, error, message):
-    def fail(*arguments):
+    def fail(*arguments, **options):
         raise error
 
     monkeypatch.setattr(inputs, "read_survey", fail)

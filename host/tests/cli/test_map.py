@@ -75,7 +75,7 @@ def test_options_reach_the_estimator_and_a_map_can_be_made_again(cli, tmp_path):
         ("survey.csv --set mask_variance=high", "give a number"),
         ("survey.csv --unit colour=red", "--unit does not know 'colour'"),
         ("survey.csv --from noon", "'noon' is not a time"),
-        ("survey.csv --gas-mount 1", "not a mount"),
+        ("survey.csv --gas-mount 1", "--gas-mount: cannot read"),
         ("survey.csv --wind-convention north", "not a wind convention"),
         ("survey.csv --resolution 0.1", "Did you mean --cell"),
     ],

@@ -16,7 +16,6 @@ from nosework.core.errors import NoseworkError
 from nosework.core.plan import Plan
 from nosework.formats.bags.transforms import Batch, transforms
 from nosework.formats.inputs import Survey, read_survey
-from nosework.formats.options import ReadOptions
 
 EPOCH = 1_740_000_000
 WIND = (0.3, -0.4)
@@ -155,7 +154,7 @@ class Recorder:
     def read(self, plan=None, **options):
         if not self.path.exists():
             self.write()
-        return read_survey([self.path], ReadOptions(**options), plan)
+        return read_survey([self.path], plan, **options)
 
 
 @pytest.fixture
@@ -335,7 +334,7 @@ def test_later_parts_of_a_split_recording_take_the_mounts_of_the_first(stores, t
     second.path = tmp_path / "drive_1.bag"
     for bag in (first.mounts(NORTH), second):
         bag.localised().tf().gas().wind(upwind((FELT[1], -FELT[0]))).write()
-    survey = read_survey([first.path, second.path], ReadOptions())
+    survey = read_survey([first.path, second.path])
     assert_true(Survey(survey.samples[survey.samples.recording == 1]))
     assert "vane is not in tf" in second.read().samples.notes[0]
 

@@ -10,10 +10,10 @@ from nosework.core.errors import NoseworkError
 from nosework.core.gas_model import Curve, GasModel, Lag
 from nosework.core.poses import Mount, Pose, Poses
 from nosework.core.samples import Samples
+from nosework.formats.anemometer import Anemometer
 from nosework.formats.fusion.breaths import Breaths
 from nosework.formats.fusion.clock import BoardClock
 from nosework.formats.fusion.pipeline import Fusion, GasChannel, WindChannel, fuse
-from nosework.formats.fusion.wind import from_bearing
 
 T = np.arange(0, 20, 0.1)
 
@@ -34,7 +34,7 @@ def test_a_reading_is_placed_at_its_nostril_and_its_time():
     ("bearing", "air"), [(0, (0, -1)), (90, (-1, 0)), (180, (0, 1)), (270, (1, 0))]
 )
 def test_wind_from_each_side_of_a_robot_that_faces_north(bearing, air):
-    felt = from_bearing([1.0], [math.radians(bearing)])
+    felt = np.transpose([Anemometer().read(f"Q,{bearing:03},001.00,M,00,")])
     samples = fuse(Poses(0, 0, 0, math.pi / 2), wind=[WindChannel([5.0], *felt)])
     assert_allclose([samples.wind_u[0], samples.wind_v[0]], air, atol=1e-9)
 

@@ -5,7 +5,6 @@ import pytest
 
 from nosework.core.errors import NoseworkError
 from nosework.formats.inputs import read_poses, read_survey
-from nosework.formats.options import ReadOptions
 
 EPOCH = 1_740_000_000
 POSE_T, GAS_T, WIND_T = np.arange(0, 20.1, 0.5), np.arange(0.1, 20, 0.1), np.arange(0.3, 20, 2)
@@ -32,7 +31,7 @@ def gas(table):
 
 
 def read(*paths, **options):
-    return read_survey(paths, ReadOptions(**options)).samples
+    return read_survey(paths, **options).samples
 
 
 def assert_gas_is_in_place(samples, count):

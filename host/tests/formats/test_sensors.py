@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose
 
 from nosework import NoseworkError, Samples
 from nosework.formats.inputs import read_survey
-from nosework.formats.options import ReadOptions
 
 POSES = "t,x,y,z\n" + "".join(f"{t},{t / 2},1,{0.5 + t / 10}\n" for t in range(5))
 
@@ -17,7 +16,7 @@ def read(tmp_path):
         paths = [tmp_path / f"{number}.csv" for number in range(len(texts))]
         for path, text in zip(paths, texts, strict=True):
             path.write_text(text, "utf-8")
-        return read_survey(paths, ReadOptions(**options)).samples
+        return read_survey(paths, **options).samples
 
     return read
 
@@ -120,3 +119,8 @@ def test_the_measured_releases_are_read_with_their_sensors(public_data):
 
 def header_species(header):
     return next((name[:3] for name in header if name[:3] in ("ch4", "co2")), "")
+
+
+def test_a_misspelt_option_is_named(tmp_path):
+    with pytest.raises(NoseworkError, match=r"'gass'.*Did you mean gas\?"):
+        Samples.read(tmp_path / "survey.csv", gass="a")

@@ -76,9 +76,9 @@ def test_the_live_map_keeps_up_with_the_log(demo, tmp_path):
 
 def test_the_log_carries_program_calibration_and_settings(demo):
     run = read_run(demo)
-    events = {event["kind"]: event for _, event in run.events}
-    assert events["calibration"]["values"]["rise_s"] == 3.44
-    assert events["program"]["values"] and run.settings["program_text"]
+    events = {event.kind: event for event in run.events}
+    assert events["calibration"].values["rise_s"] == 3.44
+    assert events["program"].values and run.settings.program_text
     assert "settings" in events and run.plan.free.shape == (50, 80)
 
 

@@ -107,7 +107,7 @@ def test_a_child_that_dies_is_started_again_a_few_times():
     child, notes = Child("mapper", sys.exit), []
     deadline = time.monotonic() + 120
     while len(notes) < 4 and time.monotonic() < deadline:
-        notes += [message["note"] for message in child.messages()]
+        notes += [message.text for message in child.messages()]
         time.sleep(0.01)
     child.end()
     assert ["starting again" in note for note in notes] == [True, True, True, False]

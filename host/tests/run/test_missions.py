@@ -1,4 +1,6 @@
+import json
 import math
+from contextlib import ExitStack
 from dataclasses import replace
 from unittest.mock import Mock
 
@@ -18,9 +20,12 @@ from nosework.rigs.simulated import SimulatedRig
 from nosework.run.briefing import Briefing
 from nosework.run.live import LiveRun
 from nosework.run.live_map import LogMapper
+from nosework.run.missions.robot import Robot
 from nosework.run.options import RunOptions
+from nosework.run.results import write_run_results
 from nosework.run.session import Session
-from nosework.run.simulated import run_simulated
+from nosework.run.simulated import open_simulated, run_simulated
+from nosework.runlog.orders import Switch, parse_order
 from nosework.runlog.reader import LogReader
 from nosework.world.description import Nose
 from nosework.world.library import load_world
@@ -59,7 +64,7 @@ class Driver:
 
     def run(self, seconds, **order):
         if order:
-            self.session.command(self.rig.now, order)
+            self.session.command(self.rig.now, parse_order(json.dumps(order)))
         for _ in range(round(100 * seconds)):
             self.rig.tick()
             self.session.step(self.rig.now)
@@ -94,7 +99,7 @@ def test_a_mission_completes_over_a_terrible_link(tmp_path, transport):
     assert run.outcome["survey"] == {"reached": 2, "missed": 0}
     assert run.outcome["frames_lost"] > 300
     assert math.dist(run.paths()["survey"][-1], (5, 1)) < 0.2
-    assert 0.15 < np.median([s["robots"]["robot1"]["loss"] for _, s in run.statuses]) < 0.35
+    assert 0.15 < np.median([s.robots["robot1"].loss for s in run.statuses]) < 0.35
     assert np.diff(run.robots["robot1"].t[10:]).min() > 0.02  # no reading counts twice
     # A repeated command to track would have started the program's count again.
     decisions = [values for _, values in decoded(tmp_path, "decision")]
@@ -106,7 +111,7 @@ def test_a_mission_completes_over_a_terrible_link(tmp_path, transport):
 def test_repeated_frames_hide_no_loss(tmp_path, room, loss):
     room.link.impair(loss=loss, repeats=0.4)
     run_simulated(room, RunOptions(seconds=20), tmp_path)
-    shown = [status["robots"]["robot1"]["loss"] for _, status in read_run(tmp_path).statuses]
+    shown = [status.robots["robot1"].loss for status in read_run(tmp_path).statuses]
     assert np.mean(shown[20:]) == pytest.approx(loss, abs=0.03)
 
 
@@ -119,7 +124,7 @@ def test_a_start_from_before_a_sleep_does_not_move_the_robot(driver, room):
             return room.now
 
     ending = Mock(**{"is_set.side_effect": [False, True]})
-    terminal = Mock(**{"orders.return_value": [{"do": "start"}]})
+    terminal = Mock(**{"orders.return_value": [Switch(do="start")]})
     LiveRun(driver.session, Clock(), terminal, ending, [], []).loop(9, wait=True, attended=True)
     assert driver.session.state == "stopped"
 
@@ -151,11 +156,8 @@ def test_a_key_press_drives_for_300_ms(driver, room):
     assert room.motors == (0, 0)
 
 
-@pytest.mark.parametrize(
-    "order", [{"do": "go"}, {"do": "go", "x": math.nan, "y": 1}, {"do": "key", "robot": "x"}]
-)
-def test_a_senseless_order_is_ignored(driver, room, order):
-    driver.run(0.3, **order)
+def test_an_order_for_a_robot_that_is_not_there_is_ignored(driver, room):
+    driver.run(0.3, do="key", key="up", robot="x")
     assert room.motors == (0, 0) and "Ignored" in driver.session.notes[0]
 
 
@@ -187,7 +189,7 @@ def test_a_log_that_fails_stops_the_mission(driver, room, monkeypatch):
     driver.session.log.flush()
     driver.run(0.2)
     driver.run(0.5, do="start")
-    assert room.motors == (0, 0) and "No space" in driver.session.status["note"]
+    assert room.motors == (0, 0) and "No space" in driver.session.status.note
 
 
 def test_a_goal_behind_an_unmapped_wall_is_left_out(tmp_path):
@@ -256,3 +258,41 @@ def test_undoing_the_lag_cuts_a_moving_surveys_error(tmp_path):
         mapped = nosework.estimate(run.samples, run.plan, "g-gmrf").gas[47:53, 20:80]
         errors.append(np.linalg.norm(mapped - 32768 * gas / (1 + gas)))
     assert errors[0] < 0.5 * errors[1]
+
+
+@pytest.mark.parametrize("goals", [{"waypoints": ((6, 2.2),)}, {"spacing": 50}])
+def test_a_mission_that_comes_again_is_done_again_and_keeps_both_results(room, tmp_path, goals):
+    options = RunOptions(missions=("survey", "home", "survey"), speed=0.4, seconds=300, **goals)
+    run_simulated(room, options, tmp_path)
+    outcome = read_run(tmp_path).outcome
+    assert outcome["survey"]["reached"] == outcome["survey_2"]["reached"] > 0
+
+
+def test_a_simulated_robot_has_its_nostrils_where_the_user_puts_them():
+    with ExitStack() as stack:
+        link, options, _ = open_simulated("sim://room", RunOptions(nostril=(0.3, 0.4)), 0, stack)
+        nose = link.rig.world.world.nose
+    assert options.nostril == (0.3, 0.4)
+    assert (nose.reach, math.tan(nose.angle)) == pytest.approx((0.5, 4 / 3))
+
+
+def test_a_run_s_method_cell_and_parameters_make_every_map_of_it(room, tmp_path, cli):
+    chosen = {"method": "g-gmrf", "cell": 0.2, "parameters": {"sigma_gr": 0.1}}
+    run_simulated(room, survey((6, 2.2), **chosen), tmp_path)
+    write_run_results(tmp_path)
+    assert cli("map", tmp_path, "--out", tmp_path / "again")[0] == 0
+    read = nosework.read_survey(tmp_path)
+    expected = nosework.estimate(read.samples, room.world.plan, **chosen).gas_var
+    saved = (nosework.GasMap.read(tmp_path / name) for name in ("map.npz", "again/map.npz"))
+    for gas_map in (read.estimate(), LogMapper(tmp_path).update(), *saved):
+        np.testing.assert_allclose(gas_map.gas_var, expected, rtol=1e-6)
+    other = read.estimate(parameters={"sigma_gr": 1}).gas_var
+    assert not np.allclose(other, expected, equal_nan=True)
+
+
+def test_the_board_is_told_the_wind_without_the_headwind_of_a_turning_robot():
+    robot = Robot(anemometer=Mount(0.5, 0, math.pi / 2))
+    robot.bridge.latest["motion"] = {"speed": 0.3, "turn_rate": 2}
+    robot.bridge.send_wind = Mock()
+    robot.hear_wind("Q,000,001.00,M,00,")  # from the mark, so from the left: all of it the swing
+    assert robot.bridge.send_wind.call_args.args == pytest.approx((0.3, 0))

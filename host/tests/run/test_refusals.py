@@ -17,6 +17,7 @@ from nosework.run.instruments import Lines
 from nosework.run.live import HostClock
 from nosework.run.options import RunOptions
 from nosework.run.terminal import orders_in
+from nosework.runlog.orders import Switch
 from nosework.world.library import load_world
 
 
@@ -40,6 +41,16 @@ def test_a_mistake_is_named_and_leaves_nothing(cli, tmp_path, monkeypatch, argum
     status, printed = cli("run", *arguments.split(), "--out", tmp_path / "run")
     assert status and message in printed
     assert not (tmp_path / "run").exists()
+
+
+def test_a_wrong_parameter_is_refused_before_the_run(cli, tmp_path):
+    (tmp_path / "p.yaml").write_text("sigma_gr: 2\nsgima_gz: 1\n")
+    status, printed = cli(
+        "run", "sim://room", "--parameters", tmp_path / "p.yaml", "--out", tmp_path
+    )
+    assert status and "sgima_gz" in printed and not (tmp_path / "run.mcap").exists()
+    with pytest.raises(NoseworkError, match="sgima_gz"):
+        RunOptions(parameters={"sgima_gz": 1})
 
 
 class Answering(Link):
@@ -97,19 +108,20 @@ def test_waypoints_as_people_save_them(tmp_path, text):
 
 def test_typed_angles_are_degrees():
     assert places.pose("", "1,2,90") == (1, 2, math.pi / 2)
-    assert places.mount("", "180") == (0, 0, math.pi)
+    assert places.mount("", "180") == places.mount("", "0,0,180") == (0, 0, math.pi)
+    assert places.mount("", "1,2") == (1, 2, 0)
 
 
 def test_arrow_keys_drive_only_in_the_keys_mission():
-    keys = [order["key"] for order in orders_in("\x1b[DD\x1bOA\xe0P", driving=True)]
+    keys = [order.key for order in orders_in("\x1b[DD\x1bOA\xe0P", driving=True)]
     assert keys == ["left", "right", "up", "down"]
-    assert list(orders_in("\x1b[A ", driving=False)) == [{"do": "stop"}]
+    assert list(orders_in("\x1b[A ", driving=False)) == [Switch(do="stop")]
 
 
 # Home, F1, Ctrl-Up, F7 on Windows, and a French letter.
 @pytest.mark.parametrize("key", ["\x1b[H", "\x1bOP", "\x1b[1;5A", "\x00A", "\xe0"])
 def test_no_other_key_drives_or_hides_a_stop(key):
-    assert list(orders_in(key + " ", driving=True)) == [{"do": "stop"}]
+    assert list(orders_in(key + " ", driving=True)) == [Switch(do="stop")]
 
 
 def test_the_live_map_waits_for_a_reader_that_holds_its_file(tmp_path):

@@ -13,9 +13,12 @@ from mcap.reader import NonSeekingReader, SeekingReader
 
 from nosework.core.errors import NoseworkError
 from nosework.runlog import layout, writer
+from nosework.runlog.events import Note
 from nosework.runlog.reader import LogReader, is_run_log
+from nosework.runlog.settings import RunSettings
 from nosework.runlog.writer import LogWriter, Topic
 
+SETTINGS = RunSettings(mission="survey")
 SIZES = Topic("/sizes", "Size", {"type": "object"})
 
 
@@ -24,9 +27,9 @@ def decode(link, frame):
 
 
 def write(path, chunks=20):
-    with LogWriter(path, {"mission": "survey"}, {"plan": b"walls"}, decode) as log:
+    with LogWriter(path, SETTINGS, {"plan": b"walls"}, decode) as log:
         for n in range(chunks):
-            log.event(n, "note", number=n)
+            log.event(n, Note(text=str(n)))
             log.frames(n, 2, [(n, bytes(range(n % 9))), (0x7FF, b"x")], sent=n % 2)
             log.flush()
     return path
@@ -39,8 +42,8 @@ def frames_of(reader):
 def test_what_is_recorded_comes_back(tmp_path):
     reader = LogReader(write(tmp_path / "run.mcap").parent)
     (batch,) = reader.batches()
-    assert (reader.settings, reader.attachments) == ({"mission": "survey"}, {"plan": b"walls"})
-    assert batch.events[3] == {"t": 3, "kind": "note", "number": 3}
+    assert (reader.settings, reader.attachments) == (SETTINGS, {"plan": b"walls"})
+    assert batch.events[3] == Note(t=3, text="3")
     t, can_id, link, sent, size, data = batch.frames[10]
     assert (t, can_id, link, sent, bytes(data[:size])) == (5, 5, 2, True, bytes(range(5)))
     assert reader.finished and not reader.damaged_parts
@@ -98,8 +101,23 @@ def test_no_flipped_bit_changes_what_is_read(tmp_path):
             assert frames_of(reader).tobytes() in (frames, b"")
 
 
+def test_an_event_of_a_later_nosework_is_passed_over_and_a_malformed_one_is_damage(
+    tmp_path, monkeypatch
+):
+    texts = [
+        b'{"t": 0, "kind": "sneeze"}',
+        b'{"t": 1, "kind": "note"}',
+        b'{"t": 2, "kind": "note", "text": "a", "new": 1}',
+    ]
+    monkeypatch.setattr("nosework.runlog.events.encode", lambda event: texts[int(event.text)])
+    reader = LogReader(write(tmp_path / "run.mcap", 3))
+    (batch,) = reader.batches()
+    assert (batch.events, reader.damaged_parts) == ([Note(t=2, text="a")], 1)
+    assert set(batch.frames["t"]) == {0, 2}
+
+
 def test_a_growing_log_is_followed(tmp_path):
-    with LogWriter(tmp_path / "run.mcap", {}, {}) as log:
+    with LogWriter(tmp_path / "run.mcap", SETTINGS, {}) as log:
         reader = LogReader(tmp_path)
         for n in range(3):
             log.frames(n, 0, [(n, b"")])
@@ -114,7 +132,7 @@ def test_a_sleep_is_no_stall_and_a_stall_is_still_named_after_closing(tmp_path, 
     clock, disk = SimpleNamespace(monotonic=lambda: now), threading.Event()
     monkeypatch.setattr(writer, "time", clock)
     now = 0
-    with LogWriter(tmp_path / "run.mcap", {}, {}, lambda *_: disk.wait() and None) as log:
+    with LogWriter(tmp_path / "run.mcap", SETTINGS, {}, lambda *_: disk.wait() and None) as log:
         log.frames(1, 0, [(1, b"")])
         log.flush_in_background()
         now = 600
@@ -130,7 +148,7 @@ def test_a_sleep_is_no_stall_and_a_stall_is_still_named_after_closing(tmp_path, 
 def test_a_run_is_never_overwritten(tmp_path):
     before = write(tmp_path / "run.mcap").read_bytes()
     with pytest.raises(NoseworkError, match="never overwritten"):
-        LogWriter(tmp_path / "run.mcap", {}, {})
+        LogWriter(tmp_path / "run.mcap", SETTINGS, {})
     assert (tmp_path / "run.mcap").read_bytes() == before
 
 
@@ -149,9 +167,9 @@ def test_other_files_and_newer_logs_are_named(tmp_path, monkeypatch):
 RECORDER = """
 import os, resource, sys, time
 from pathlib import Path
-from nosework.runlog.writer import LogWriter
+from nosework.runlog.writer import LogWriter, RunSettings
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[2]),) * 2)
-with LogWriter(Path(sys.argv[1]), {}, {}) as log:
+with LogWriter(Path(sys.argv[1]), RunSettings(), {}) as log:
     log.flush_in_background()
     while not log.failure:
         log.frames(time.time(), 0, [(1, os.urandom(8)) for _ in range(20)])

@@ -57,7 +57,7 @@ def live(recorded, tmp_path):
     yield SimpleNamespace(
         folder=tmp_path,
         url=addresses.get(timeout=PATIENCE),
-        next_order=lambda: orders.get(timeout=PATIENCE),
+        next_order=lambda: orders.get(timeout=PATIENCE).model_dump(),
         grow=grow,
         end=end,
     )

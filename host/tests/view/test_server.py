@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import aiohttp
@@ -121,10 +122,19 @@ def test_replay_names_a_port_that_is_taken(cli, recorded, monkeypatch):
     assert "Choose another port" in printed
 
 
+# A signal that another thread takes does not wake the loop, and nor does one that the loop's own
+# thread takes just before it sleeps. Only the first can be brought about at will.
+ELSEWHERE = (
+    "import threading, time; threading.Thread(target=time.sleep, args=[999], daemon=True).start();"
+    "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT]);"
+)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_replay_serves_until_ctrl_c(recorded):
+@pytest.mark.parametrize("first", ["", ELSEWHERE], ids=["plain", "taken elsewhere"])
+def test_replay_serves_until_ctrl_c(recorded, first):
     code = (
-        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {first}"
         "from nosework.cli import main; main()"
     )
     command = [sys.executable, "-c", code, "replay", recorded.folder]
@@ -136,6 +146,7 @@ def test_replay_serves_until_ctrl_c(recorded):
             story = talk(line.removeprefix("Open ").strip(), '{"do": "start"}')
             assert not story["intro"]["live"]
             assert len(story["maps"]) > 1
+            time.sleep(0.5)  # for the closed connection's last events, which would wake the loop
             replay.send_signal(signal.SIGINT)
             assert replay.wait(60) == 0
         finally:

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nosework.cli.survey_options import EstimatorOptions, SurveyOptions, with_groups
 from nosework.core.errors import NoseworkError
+from nosework.core.files import Json
 
 if TYPE_CHECKING:
     from nosework.core.gas_map import GasMap
@@ -52,7 +53,6 @@ def command(
         check_method(estimator.method)
 
     def work(report: Callable[[str], None]) -> "tuple[Survey, GasMap]":
-        from nosework.mapping.live import estimate
         from nosework.view.results import check_folder
 
         check_folder(out)
@@ -60,8 +60,7 @@ def command(
         read = survey.read()
         report("mapping")
         try:
-            keywords = estimator.keywords(read)
-            return read, estimate(read.samples, read.plan, **keywords, progress=report)
+            return read, read.estimate(**estimator.keywords(), progress=report)
         except NoseworkError:  # how the files were read often explains the refusal
             print(*read.samples.notes, sep="\n")
             raise
@@ -81,17 +80,17 @@ def command(
     print(f"Wrote {out / 'map.png'}, with map.npz and summary.json.")
 
 
-def _write(out: Path, survey: "Survey", gas_map: "GasMap", also: list[Extra]) -> dict[str, Any]:
+def _write(out: Path, survey: "Survey", gas_map: "GasMap", also: list[Extra]) -> Json:
     from nosework.view.results import write_results
 
-    of_run: dict[str, Any] = {"summary": {}}
-    if len(survey.runs) == 1 and len(survey.runs[0].samples) == len(survey.samples):
-        run = survey.runs[0]
-        of_run = {"paths": run.paths(), "summary": run.outcome, "source": run.settings["source"]}
-    if any(run.settings["simulated"] for run in survey.runs):
-        of_run["summary"] = {"simulated": True, **of_run["summary"]}
+    paths = source = None
+    about: Json = {"simulated": True} if any(r.settings.simulated for r in survey.runs) else {}
+    if len(survey.runs) == 1 and len((run := survey.runs[0]).samples) == len(survey.samples):
+        paths, source, about = run.paths(), run.settings.source, about | run.outcome
     figures = [str(extra) for extra in also if extra in (Extra.svg, Extra.pdf)]
-    summary = write_results(out, gas_map, survey.samples, figures=figures, **of_run)
+    summary = write_results(
+        out, gas_map, survey.samples, paths=paths, source=source, summary=about, figures=figures
+    )
     if Extra.csv in also or Extra.ros in also:
         from nosework.formats.exports import write_cells, write_gas_grid
 

@@ -63,6 +63,9 @@ def command(
     curve: Annotated[str | None, _option("a=A,b=B", "Map ppm: Rs/Rair = a * ppm^b.")] = None,
     method: Annotated[str | None, _option("M", "The estimator, as in `nosework map`.")] = None,
     cell: Annotated[float | None, _option("METRES", "The size of the map's cells.")] = None,
+    parameters: Annotated[
+        Path | None, _option("FILE", "The estimator's parameters, as `nosework tune` writes them.")
+    ] = None,
     page: Annotated[bool, typer.Option(help="Serve the live page.")] = True,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Of the page.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="Of the page; 0 picks one.")] = 0,
@@ -74,6 +77,7 @@ def command(
     from nosework.core import places
     from nosework.core.gas_model import Curve, Lag
     from nosework.core.plan import Plan
+    from nosework.mapping.parameters import read_parameters
     from nosework.program.library import load_program
     from nosework.run.live import Attendance, run_live
     from nosework.run.options import RunOptions
@@ -94,6 +98,7 @@ def command(
         "lag": lag and Lag.parse(lag),
         "curve": curve and Curve.parse(curve),
         "method": method,
+        "parameters": parameters and read_parameters(parameters),
     }
     sizes = {"seconds": seconds, "spacing": spacing, "speed": speed, "radius": radius, "cell": cell}
     chosen = {name: value for name, value in given.items() if value}

@@ -63,7 +63,7 @@ def command(
             fit=fit or (),
             trials=trials,
             progress=report,
-            **estimator.keywords(read),
+            **read.choices(**estimator.keywords()),
         )
 
     tuned = with_progress(work)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from nosework.core.poses import Poses, heights
+from nosework.core.poses import Poses, heights, yaw_of
 from nosework.formats import clocks
 from nosework.formats.bags.transforms import Batch, Link, transforms
 
@@ -74,9 +74,8 @@ class Motion:
         return bool(self.rotation.apply([0, 0, 1])[:, 2].mean() < 0)
 
     def poses(self) -> Poses:
-        ahead = self.rotation.apply([1, 0, 0])
         x, y, z = self.position.T
-        return Poses(self.t, x, y, np.arctan2(ahead[:, 1], ahead[:, 0]), z=heights(z))
+        return Poses(self.t, x, y, yaw_of(*self.rotation.as_quat().T), z=heights(z))
 
     def _at(self, t: np.ndarray) -> tuple[np.ndarray, Rotation]:
         if t is self.t:

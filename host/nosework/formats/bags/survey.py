@@ -8,7 +8,7 @@ import numpy as np
 
 from nosework.core.errors import NoseworkError
 from nosework.core.plan import Plan
-from nosework.core.poses import Poses, turn
+from nosework.core.poses import Poses, turn, yaw_of
 from nosework.core.samples import Samples, common_unit
 from nosework.formats import codes, limits, units
 from nosework.formats.bags import olfaction
@@ -17,7 +17,7 @@ from nosework.formats.bags.frames import Mounts
 from nosework.formats.bags.locator import Located, Locator
 from nosework.formats.bags.series import Series
 from nosework.formats.fusion.pipeline import GasChannel, WindChannel
-from nosework.formats.options import CONVENTIONS, ReadOptions, WindConvention, parse_mount
+from nosework.formats.options import CONVENTIONS, ReadOptions, WindConvention
 from nosework.formats.streams import Streams, side_by_side, to_samples
 
 # The percentages at which map_saver calls a cell free or occupied.
@@ -66,7 +66,7 @@ def _samples(
             nose = locator.locate(sensor, mounted=options.gas_mount is not None)
             t = locator.times(series.topic, recorded, stamps, nose)
             values = codes.gas_readings(values, options.codes, f"{path}, {series.name}")
-            channel = GasChannel(t, values, parse_mount(options.gas_mount))
+            channel = GasChannel(t, values, options.mounts[0])
             parts.append(to_samples(Streams(path, gas=[channel], unit=unit), options, nose.poses))
     if wind:
         said.append(f"wind = {' and '.join(series.name for series in wind)}")
@@ -111,7 +111,7 @@ def _wind_series(bag: Bag, options: ReadOptions) -> list[Series]:
 def _wind(
     bag: Bag, series: list[Series], options: ReadOptions, locator: Locator, nose: Located | None
 ) -> Iterator[tuple[WindChannel, Poses]]:
-    mount, seconds = parse_mount(options.wind_mount), series[1].by_frame()
+    mount, seconds = options.mounts[1], series[1].by_frame()
     for sensor, (recorded, stamps, first) in series[0].by_frame().items():
         in_map = sensor == locator.frame or (not sensor and bool(options.wind_u))
         if in_map and nose is not None and options.wind_mount is None:
@@ -183,6 +183,6 @@ def _plan(bag: Bag, topic: str) -> tuple[Plan, str]:
         cell=float(f"{info.resolution:.6g}"),  # sent as a 32-bit float
         origin_x=corner.x,
         origin_y=corner.y,
-        origin_yaw=float(units.yaw_of(q.x, q.y, q.z, q.w)),
+        origin_yaw=float(yaw_of(q.x, q.y, q.z, q.w)),
     )
     return plan, frame_of(grid)

@@ -7,9 +7,8 @@ from typing import Literal
 import numpy as np
 
 from nosework.core.gas_model import LONGEST_SLOPE_SECONDS, GasModel
-from nosework.core.poses import Mount, Poses
+from nosework.core.poses import Mount, Poses, true_wind
 from nosework.core.samples import Samples
-from nosework.formats.fusion.wind import true_wind
 
 # How long a reading waits for a pose, and a pose is kept for readings, by the newest time seen.
 PATIENCE_SECONDS = 60.0
@@ -99,7 +98,7 @@ class Fusion:
             return Samples(t=channel.t, x=at.x, y=at.y, z=z, gas=gas, sensor=sensor)
         u, v = channel.u, channel.v
         if channel.frame == "sensor":
-            u, v = true_wind(u, v, at)
+            u, v = true_wind(u, v, at.yaw, at.velocity_x, at.velocity_y)
         return Samples(t=channel.t, x=at.x, y=at.y, z=at.z, wind_u=u, wind_v=v)
 
 

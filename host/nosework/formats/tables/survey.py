@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 
 from nosework.core.errors import NoseworkError
-from nosework.core.poses import heights
+from nosework.core.poses import heights, yaw_of
 from nosework.core.samples import common_species, common_unit
 from nosework.core.species import species_in
 from nosework.formats import clocks, codes, units
 from nosework.formats.fusion.pipeline import GasChannel, WindChannel
-from nosework.formats.options import CONVENTIONS, parse_mount
+from nosework.formats.options import CONVENTIONS
 from nosework.formats.streams import Places, Streams
 from nosework.formats.tables.cells import Cells
 from nosework.formats.tables.layout import QUATERNION, Layout
@@ -66,9 +66,7 @@ class _Reading:
         frame: Literal["sensor", "map"] = "map"
         if convention and convention.zero == "robot":
             frame = "sensor"
-        gas_mount, wind_mount = map(
-            parse_mount, (self._options.gas_mount, self._options.wind_mount)
-        )
+        gas_mount, wind_mount = self._options.mounts
         streams = []
         for recording, part in self._parts(t, place, sensor, rows["line"].to_numpy()):
             fine = clocks.spread(coarse := t[part], None if place is None else place[part])
@@ -169,7 +167,7 @@ class _Reading:
         if "qw" not in self.columns:
             return np.full(len(place), np.nan)
         self._said.append("yaw = quaternion")
-        return units.yaw_of(*(self._cells.numbers(self.columns[role][0]) for role in QUATERNION))
+        return yaw_of(*(self._cells.numbers(self.columns[role][0]) for role in QUATERNION))
 
     def _gas(self) -> tuple[list[np.ndarray], str]:
         levels, stated = [], []

@@ -3,11 +3,10 @@
 A number is stored under its place in its list: add to the end, and never move or rescale one.
 """
 
-import difflib
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 
-from nosework.core.errors import NoseworkError
+from nosework.core.errors import NoseworkError, did_you_mean
 from nosework.link.wire.faults import SENSORS
 from nosework.link.wire.schema import Setting
 from nosework_protocol import signals
@@ -58,8 +57,7 @@ def pack_values(table: Sequence[Setting], values: Mapping[str, float]) -> bytes:
     entries = []
     for name, value in values.items():
         if name not in places:
-            nearest = difflib.get_close_matches(name, places, n=1)
-            hint = f"Did you mean {nearest[0]}?" if nearest else f"There are: {', '.join(places)}."
+            hint = did_you_mean(name, places)
             raise NoseworkError(f"There is no setting named {name!r}. {hint}")
         setting = table[places[name]]
         slack = setting.scale / 1000

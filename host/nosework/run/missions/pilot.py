@@ -1,14 +1,14 @@
 """Takes one robot through its missions, and never moves it again unasked after a stop."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Literal
 
 from nosework.bridge import Command
+from nosework.core.files import Json
 from nosework.core.poses import Point
 from nosework.run.missions.robot import Robot
-
-State = Literal["waiting", "running", "stopped", "done"]
+from nosework.runlog.events import MissionChange, State
 
 
 class Mission(ABC):
@@ -17,7 +17,7 @@ class Mission(ABC):
     goal: Point | None = None
 
     @property
-    def outcome(self) -> dict[str, Any]:
+    def outcome(self) -> Json:
         """Entries for the run's summary."""
         return {}
 
@@ -49,8 +49,17 @@ class Pilot:
         return self.mission.note if self.robot.bridge.connected else "no contact with the robot"
 
     @property
-    def outcome(self) -> dict[str, Any]:
-        return {key: value for each in self._missions for key, value in each.outcome.items()}
+    def outcome(self) -> Json:
+        """A mission that comes again has its entries under a name such as `survey_2`."""
+        entries: Json = {}
+        times: Counter[str] = Counter()
+        for mission in self._missions:
+            name, outcome = mission.name, mission.outcome
+            times[name] += 1
+            if outcome and times[name] > 1:
+                outcome = {f"{name}_{times[name]}": outcome.get(name, outcome)}
+            entries |= outcome
+        return entries
 
     def start(self) -> None:
         if self.state in ("waiting", "stopped"):
@@ -60,7 +69,7 @@ class Pilot:
         """Latches on the board too, whatever the state."""
         if self.state == "running":
             self.state, self._reason = "stopped", reason
-            self.robot.log("mission", name=self.mission.name, state="stopped", reason=reason)
+            self.robot.log(MissionChange(name=self.mission.name, state="stopped", reason=reason))
         return self.robot.bridge.stop(everyone)
 
     def step(self, now: float) -> None:
@@ -74,9 +83,11 @@ class Pilot:
                 self.stop(error)
             elif all(command.done for command in self._commands):
                 self._under_way = True
-                robot.log("mission", name=self.mission.name, state="began")
+                robot.log(MissionChange(name=self.mission.name, state="began"))
         elif self.mission.step(now, robot):
-            robot.log("mission", name=self.mission.name, state="ended", reason=self.mission.note)
+            robot.log(
+                MissionChange(name=self.mission.name, state="ended", reason=self.mission.note)
+            )
             self._next_mission()
         elif not robot.bridge.armed:
             faults = " ".join(str(fault) for fault in robot.bridge.faults if fault.stops)

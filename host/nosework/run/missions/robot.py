@@ -2,20 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any
 
 from nosework.bridge import Bridge, Command
-from nosework.core.poses import Mount, Pose
+from nosework.core.gas_model import Lag
+from nosework.core.poses import Mount, Point, Pose, carried, true_wind
 from nosework.formats.anemometer import Anemometer
 from nosework.link.wire.calibration import Calibration
+from nosework.link.wire.frames import Frame
 from nosework.run.localiser import Localiser, read_pose_line
+from nosework.runlog import events
+from nosework.runlog.events import Event
+from nosework.runlog.settings import RobotSettings
 
 NOSTRIL = (0.14, 0.14)  # the left one, ahead of the robot's centre and to its side
 STALE_POSE_SECONDS = 0.6
 OLDEST_FIX_SECONDS = 10.0
 UNCALIBRATED = "It is not calibrated, so its gas and its path are rough. Use `nosework calibrate`."
-
-Frame = tuple[int, bytes]
 
 
 class Robot:
@@ -28,15 +30,15 @@ class Robot:
         name: str = "",
         link: int = 0,
         start: Pose | None = None,
-        nostril: tuple[float, float] = NOSTRIL,
+        nostril: Point | None = None,
         anemometer: Mount | None = None,
         talker: str = "",
     ) -> None:
         self.number, self.link, self.name = number, link, name or f"robot{number}"
         self.bridge = Bridge(number)
         self.localiser = Localiser(start)
-        self.events: list[tuple[str, dict[str, Any]]] = []
-        self._nostril, self._mast = nostril, anemometer or Mount()
+        self.events: list[Event] = []
+        self._nostril, self._mast = nostril or NOSTRIL, anemometer or Mount()
         self._anemometer = Anemometer(talker)
         self.uses_own_anemometer = True  # unless it has one on the host
         self._logged_anchor: Pose | None = None
@@ -45,17 +47,21 @@ class Robot:
             self.log_record(record)
 
     @property
-    def description(self) -> dict[str, Any]:
-        """What a log's reader needs to find and place this robot's readings."""
-        place = {"nostril": self._nostril, "anemometer": self._mast}
-        return {"name": self.name, "number": self.number, "link": self.link, **place}
+    def settings(self) -> RobotSettings:
+        return RobotSettings(
+            name=self.name,
+            number=self.number,
+            link=self.link,
+            nostril=self._nostril,
+            anemometer=self._mast,
+        )
 
     def pose(self, now: float) -> Pose | None:
         """Where the robot is, if that is recent enough to steer by."""
         fresh = now - self.localiser.heard_at < STALE_POSE_SECONDS
         return self.localiser.pose if fresh else None
 
-    def step(self, now: float, frames: Iterable[Frame]) -> list[Any]:
+    def step(self, now: float, frames: Iterable[Frame]) -> list[Frame]:
         """Take in a link's frames, and give those to send."""
         outgoing = self.bridge.step(now, frames)
         for name, values in self.bridge.received:
@@ -64,9 +70,9 @@ class Robot:
                 self.localiser.add_odometry(now, values["time"], odometry, self.bridge.reboots)
         for line in self.bridge.anemometer_lines if self.uses_own_anemometer else ():
             self.hear_wind(line)
-        if self.localiser.anchor is not self._logged_anchor:
-            self._logged_anchor = self.localiser.anchor
-            self.log("anchor", pose=self._logged_anchor, leg=self.localiser.leg)
+        if (anchor := self.localiser.anchor) and anchor is not self._logged_anchor:
+            self._logged_anchor = anchor
+            self.log(events.Anchor(pose=anchor, leg=self.localiser.leg))
         for record in [record for record, fetch in self._fetches.items() if fetch.done]:
             self._log_fetched(record, self._fetches.pop(record))
         return outgoing
@@ -74,26 +80,24 @@ class Robot:
     def hear_wind(self, line: str) -> bool:
         """Log an anemometer's line, and tell the board the wind without the robot's own motion."""
         wind = self._anemometer.read(line)
-        self.log("anemometer", line=line, wind=wind)
+        self.log(events.AnemometerLine(line=line, wind=wind))
         if wind:
             motion = self.bridge.latest.get("motion", {"speed": 0, "turn_rate": 0})
-            felt = Pose(yaw=self._mast.yaw).then(Pose(*wind))
-            u = felt.x + motion["speed"] - motion["turn_rate"] * self._mast.y
-            v = felt.y + motion["turn_rate"] * self._mast.x
-            self.bridge.send_wind(u, v)
+            velocity = carried(motion["speed"], 0, motion["turn_rate"], *self._mast[:2])
+            self.bridge.send_wind(*map(float, true_wind(*wind, self._mast.yaw, *velocity)))
         return bool(wind)
 
     def hear_pose(self, now: float, line: str) -> bool:
         """Take a line from the user's localisation, and say whether it held a pose."""
-        self.log("pose_line", line=line)
+        self.log(events.PoseLine(line=line))
         if fix := read_pose_line(line):
             when, pose = fix
             # A time on any other clock than ours cannot be compared, and counts as now.
             self.localiser.place(pose, when if abs(now - when) < OLDEST_FIX_SECONDS else now)
         return bool(fix)
 
-    def log(self, kind: str, **values: Any) -> None:
-        self.events.append((kind, values))
+    def log(self, event: Event) -> None:
+        self.events.append(event.model_copy(update={"robot": self.name}))
 
     def log_record(self, record: str) -> None:
         """Have the board's program, settings or calibration copied into the log."""
@@ -101,16 +105,18 @@ class Robot:
 
     def _log_fetched(self, record: str, fetch: Command) -> None:
         if fetch.refused:
-            self.log("note", text=fetch.error)
+            self.log(events.Note(text=fetch.error or ""))
         elif not fetch.ok:  # a stop empties the bridge's queue
             self.log_record(record)
         elif record == "calibration":
             stored = fetch.value or Calibration()
             if not fetch.value:
-                self.log("note", text=UNCALIBRATED)
-            clean_air = [sum(stored.offsets[:3]) / 3, sum(stored.offsets[3:]) / 3]
-            lag = {"rise": stored.rise_s, "decay": stored.decay_s} if stored.rise_s else None
-            self.log(record, values=fetch.value and asdict(stored), clean_air=clean_air, lag=lag)
+                self.log(events.Note(text=UNCALIBRATED))
+            clean_air = sum(stored.offsets[:3]) / 3, sum(stored.offsets[3:]) / 3
+            lag = Lag(stored.rise_s, stored.decay_s) if stored.rise_s else None
+            values = fetch.value and asdict(stored)
+            self.log(events.BoardCalibration(values=values, clean_air=clean_air, lag=lag))
+        elif record == "program":
+            self.log(events.BoardProgram(values=fetch.value and fetch.value.hex()))
         else:
-            value = fetch.value
-            self.log(record, values=value.hex() if isinstance(value, bytes) else value)
+            self.log(events.BoardSettings(values=fetch.value))

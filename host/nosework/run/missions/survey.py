@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from nosework.bridge import Command
+from nosework.core.files import Json
 from nosework.core.poses import Point, Pose
 from nosework.planning.follower import FASTEST_TURN, Follower
 from nosework.planning.routes import Planner
 from nosework.run.missions.goals import NextGoal
 from nosework.run.missions.pilot import Mission
 from nosework.run.missions.robot import Robot
+from nosework.runlog.events import Note
 
 DEFAULT_SPEED = 0.25
 KEY_SECONDS = 0.3
@@ -50,7 +51,7 @@ class SurveyMission(Mission):
         self._override, self._override_until = (0.0, 0.0), -math.inf
 
     @property
-    def outcome(self) -> dict[str, Any]:
+    def outcome(self) -> Json:
         return (
             {self.name: {"reached": self.reached, "missed": self.missed}} if self._next_goal else {}
         )
@@ -133,7 +134,7 @@ class SurveyMission(Mission):
     def _give_up(self, robot: Robot, reason: str) -> tuple[float, float]:
         assert self.goal
         x, y = self.goal
-        robot.log("note", text=f"Left out the goal at {x:.1f}, {y:.1f}: {reason}.")
+        robot.log(Note(text=f"Left out the goal at {x:.1f}, {y:.1f}: {reason}."))
         self.missed += 1
         self._drop_goal()
         return 0.0, 0.0

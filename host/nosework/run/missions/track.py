@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from nosework.bridge import Command
+from nosework.core.files import Json
 from nosework.core.poses import Point
 from nosework.program.compiler import compile_program
 from nosework.program.tree import Program
@@ -35,7 +35,7 @@ class TrackMission(Mission):
         self._elapsed, self._found = 0.0, False
 
     @property
-    def outcome(self) -> dict[str, Any]:
+    def outcome(self) -> Json:
         outcome = {"found": self._found, "tracking_seconds": round(self._elapsed, 2)}
         if self._closest < math.inf:
             arrived = self._closest <= ARRIVAL_METRES

@@ -18,6 +18,7 @@ from nosework.view.page.scenes import map_scene
 from nosework.view.page.server import Server
 from nosework.view.page.story import Story
 
+WAKE_SECONDS = 0.2
 MOST_MAPS = 24
 LEAST_SECONDS_APART = 5.0
 MAPPING_SECONDS = 3.0  # a plan that is slow to map gets fewer maps along the way
@@ -42,7 +43,7 @@ def story_of(
     for t, last in _maps(run, final):
         story.add_map(map_scene(last), t)
     if last:
-        summary |= summarise(last, run.settings.get("source"))
+        summary |= summarise(last, run.settings.source)
     return story.whole() | {"summary": summary, "beside": beside and map_scene(beside)}
 
 
@@ -52,13 +53,15 @@ def serve_replay(story: Json, ready: Callable[[str], None], host: str, port: int
     async def serve() -> None:
         async with Server(lambda: story).listening(host, port) as address:
             ready(address)
-            await asyncio.Event().wait()
+            # Ctrl-C that lands just as the loop goes to sleep is noticed only when it next wakes.
+            while True:
+                await asyncio.sleep(WAKE_SECONDS)
 
     asyncio.run(serve())
 
 
 def _maps(run: Run, final: GasMap | None) -> Iterator[tuple[float, GasMap]]:
-    samples, cell = run.samples, run.settings["cell"]
+    samples, cell = run.samples, run.settings.cell
     usable = np.isfinite(samples.x + samples.gas)
     if not usable.any():
         return
@@ -68,7 +71,7 @@ def _maps(run: Run, final: GasMap | None) -> Iterator[tuple[float, GasMap]]:
     count = min(CELLS_IN_ALL_MAPS // max(cells, 1), (last - first) // LEAST_SECONDS_APART)
     count = int(np.clip(count, 1, MOST_MAPS))
     if count > 1 or final is None:
-        live = LiveMap(plan, run.settings["method"], cell=cell)
+        live = LiveMap(plan, run.settings.method, cell=cell, parameters=run.settings.parameters)
     added, began = -np.inf, None
     for step, t in enumerate(np.linspace(first, last, count + 1)[1:-1], 1):
         # The first map pays for compiling and analysing, so the clock starts after it.

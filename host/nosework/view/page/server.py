@@ -5,16 +5,15 @@ import secrets
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
 from aiohttp import WSMsgType, web
 
 from nosework.core.errors import NoseworkError
 from nosework.core.files import Json
+from nosework.runlog.orders import Order, parse_order
 from nosework.view.page.html import encode, render
-from nosework.view.page.orders import parse_order
 
-Send = Callable[[dict[str, Any]], None]
+Send = Callable[[Order], None]
 
 BACKLOG = 100  # additions; a page further behind is dropped, and starts afresh when it reconnects
 HEADERS = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Frame-Options": "DENY"}

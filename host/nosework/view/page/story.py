@@ -4,13 +4,16 @@ The page gets the whole story when it connects, and then each addition, in the s
 """
 
 from collections import deque
-from typing import Any
 
 import numpy as np
 
 from nosework.core.files import Json
 from nosework.core.plan import Plan
-from nosework.formats.run_log import PHASES, Run
+from nosework.formats.run_log import Run
+from nosework.link.wire.messages import PHASES
+from nosework.runlog.events import Event, MissionChange, Note, OrderGiven, Status
+from nosework.runlog.orders import Go, Place, Switch
+from nosework.runlog.settings import RunSettings
 from nosework.view.page.scenes import plan_scene, rounded
 from nosework.view.picture import colours
 
@@ -39,14 +42,14 @@ class Thinned:
 class Story:
     """A `live` story keeps only the newest traces, status and map."""
 
-    def __init__(self, settings: Json, plan: Plan | None, title: str, *, live: bool) -> None:
-        self._live, self._start, self._end = live, settings["started"], 0.0
-        names = [robot["name"] for robot in settings["robots"]]
+    def __init__(self, settings: RunSettings, plan: Plan | None, title: str, *, live: bool) -> None:
+        self._live, self._start, self._end = live, settings.started, 0.0
+        names = [robot.name for robot in settings.robots]
         self._intro = {
             "title": title,
             "live": live,
-            "simulated": bool(settings.get("simulated")),
-            "source": settings.get("source"),
+            "simulated": settings.simulated,
+            "source": settings.source,
             "plan": plan_scene(plan) if plan else None,
             "robots": names,
             "phases": PHASES,
@@ -76,15 +79,15 @@ class Story:
                 paths[name], readings[name] = rounded(path), _traces(traces)
 
         statuses = []
-        for t, status in run.statuses:
+        for status in run.statuses:
             if not self._statuses or _shown(status) != self._statuses[-1][1]:
-                statuses.append((round(t - self._start, 3), _shown(status)))
+                statuses.append((round(status.t - self._start, 3), _shown(status)))
                 self._statuses.append(statuses[-1])
         if self._live:
             del self._statuses[:-1]
         elif len(self._statuses) > 5 * MOST_EVENTS:
             del self._statuses[-2::-2]
-        notes = [(round(t - self._start, 3), text) for t, e in run.events if (text := _told(e))]
+        notes = [(round(e.t - self._start, 3), text) for e in run.events if (text := _told(e))]
         self._notes += notes
         parts = {"paths": paths, "readings": readings, "statuses": statuses, "notes": notes}
         return {"end": self._end, **parts}
@@ -112,23 +115,22 @@ def _traces(rows: np.ndarray) -> list[list[float]]:
     return [[t, *rest] for t, rest in zip(rows[:, 0].round(3).tolist(), counts, strict=True)]
 
 
-def _shown(status: Json) -> Json:
+def _shown(status: Status) -> Json:
     """A status without the details that change at every report."""
     robots = {
-        name: {key: robot[key] for key in ("connected", "mode", "faults")}
-        | {
-            "loss": round(robot["loss"], 2),
-            "battery": robot["battery"] and round(robot["battery"], 1),
-        }
-        for name, robot in status["robots"].items()
+        name: robot.model_dump(include={"connected", "mode", "faults"})
+        | {"loss": round(robot.loss, 2), "battery": robot.battery and round(robot.battery, 1)}
+        for name, robot in status.robots.items()
     }
-    return {key: status[key] for key in ("mission", "state", "note", "goal")} | {"robots": robots}
+    return status.model_dump(include={"mission", "state", "note", "goal"}) | {"robots": robots}
 
 
-def _told(event: dict[str, Any]) -> str:
-    text = event.get("text") or event.get("reason") or ""
-    if event["kind"] == "command" and event["order"].get("do") != "key":
-        order = event["order"]
-        place = f" {order['x']:.1f}, {order['y']:.1f}" if order.get("do") in ("go", "place") else ""
-        text = f"Operator: {order.get('do')}{place}"
-    return f"{event['robot']}: {text}" if text and "robot" in event else text
+def _told(event: Event) -> str:
+    match event:
+        case Note(text=text) | MissionChange(reason=text):
+            return f"{event.robot}: {text}" if text and event.robot else text
+        case OrderGiven(order=Go() | Place() as order):
+            return f"Operator: {order.do} {order.x:.1f}, {order.y:.1f}"
+        case OrderGiven(order=Switch(do=do)):
+            return f"Operator: {do}"
+    return ""

@@ -1,0 +1,40 @@
+"""What a log says of its run before the first reading."""
+
+from pydantic import BaseModel
+
+from nosework.core.gas_model import Curve, Lag
+from nosework.core.poses import Mount, Point
+
+
+class RobotSettings(BaseModel, frozen=True):
+    """What a reader needs to find one robot's frames, and to place its readings."""
+
+    name: str
+    number: int
+    link: int
+    nostril: Point  # the left one, in metres ahead and to the left
+    anemometer: Mount
+
+
+class RunSettings(BaseModel, frozen=True):
+    """A run's options, by the names that `nosework run` gives them. A test's log has few."""
+
+    started: float = 0.0
+    simulated: bool = False
+    links: tuple[str, ...] = ()
+    robots: tuple[RobotSettings, ...] = ()
+
+    mission: str = ""
+    waypoints: tuple[Point, ...] = ()
+    spacing: float | None = None
+    speed: float | None = None
+    radius: float | None = None
+    program: str | None = None
+    program_text: str | None = None
+    source: Point | None = None  # where the leak really is
+
+    lag: Lag | None = None
+    curve: Curve | None = None
+    method: str = "plume"
+    cell: float | None = None
+    parameters: dict[str, float] = {}
