@@ -34,3 +34,9 @@ def cli(capsys):
         return (1, printed + status) if isinstance(status, str) else (status or 0, printed)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def released():
+    """Files as release 0.1.0 wrote them. They are never written again."""
+    return Path(__file__).with_name("released") / "0.1.0"

@@ -5,7 +5,9 @@ from array import array
 from nosework_firmware.devices import SILENT, Devices
 from nosework_protocol import codec
 
-# A host under load streams in bursts.
+# A host under load streams in bursts, so a gap in time says nothing of the IMU. It is silent only
+# once this many readings of gas have come without it. In a long gap, the robot stops turning.
+_MOST_MISSED = 10
 _STALE_MS = 1000
 
 
@@ -16,7 +18,7 @@ class InjectedDevices(Devices):
         self._real = real
         self._gas = array("i", [codec.CALIBRATION[sensor][0] for sensor in range(6)])
         self._encoders = [0, 0]
-        self._gyro = 0
+        self._gyro = self._missed = 0
         self._fresh_ms = _STALE_MS
         self._battery = 0xFFFF
         self._switches = 0
@@ -30,11 +32,13 @@ class InjectedDevices(Devices):
             self._encoders[0] = codec.test_motion_left(data)
             self._encoders[1] = codec.test_motion_right(data)
             self._fresh_ms = _STALE_MS
+            self._missed = 0
         elif kind == codec.TEST_INPUTS:
             self._battery = codec.test_inputs_battery(data)
             self._switches = codec.test_inputs_switches(data)
         else:
             first = 0 if kind == codec.TEST_LEFT else 3
+            self._missed = min(self._missed + (first == 0), _MOST_MISSED)
             self._gas[first] = codec.test_left_a(data)
             self._gas[first + 1] = codec.test_left_b(data)
             self._gas[first + 2] = codec.test_left_c(data)
@@ -44,7 +48,9 @@ class InjectedDevices(Devices):
             counts[sensor] = self._gas[sensor]
 
     def read_gyro(self) -> int:
-        return self._gyro if self._fresh_ms else SILENT
+        if self._missed == _MOST_MISSED:
+            return SILENT
+        return self._gyro if self._fresh_ms else 0
 
     def read_encoder(self, side: int) -> int:
         return self._encoders[side]

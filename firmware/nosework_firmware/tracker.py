@@ -28,11 +28,13 @@ class Tracker:
         self.start(0)
 
     def start(self, seed: int) -> None:
-        vm.start(self._records.brain, self._records.settings[codec.SET_SEED] or seed)
+        brain, settings = self._records.brain, self._records.settings
+        vm.start(brain, settings[codec.SET_SEED] or seed)
+        brain[slots.FOUND_SNIFFS] = settings[codec.SET_FOUND_SNIFFS]
+        brain[slots.LEFTOVER] = (self._nose.level(0) + self._nose.level(1)) >> 1
         self.found = self._in_step = self._bumped = False
-        self._step_ms = self._waited_ms = self._strong_sniffs = 0
+        self._step_ms = self._waited_ms = 0
         self._to_turn = self._to_advance = self._least_rate = self._stuck_ms = 0
-        self._leftover = (self._nose.level(0) + self._nose.level(1)) >> 1
 
     def take_wind(self, upwind_mrad: int, speed: int) -> None:
         # Held in the odometer's frame, so that it stays right while the robot turns.
@@ -113,9 +115,4 @@ class Tracker:
         brain = self._records.brain
         self._in_step = False
         if vm.end_step(brain, self._nose.counts, self._bumped) and moving:
-            # Odour from before the run is no source. While it clears, every sniff is weaker.
-            clearing = brain[slots.FOUND] and brain[slots.LEVEL] < self._leftover
-            self._leftover = brain[slots.LEVEL] if clearing else 0
-            strong = brain[slots.FOUND] and not clearing
-            self._strong_sniffs = self._strong_sniffs + 1 if strong else 0
-            self.found = self._strong_sniffs >= self._records.settings[codec.SET_FOUND_SNIFFS]
+            self.found = brain[slots.FOUND] != 0

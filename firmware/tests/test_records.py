@@ -1,4 +1,5 @@
 import random
+import shutil
 import struct
 from pathlib import Path
 
@@ -6,9 +7,10 @@ import pytest
 
 from nosework.core.errors import NoseworkError
 from nosework.link.wire.calibration import Calibration
-from nosework.link.wire.messages import TABLE
+from nosework.link.wire.messages import RECORDS, TABLE
 from nosework.program.compiler import compile_program
 from nosework.program.notation import parse_program
+from nosework_firmware.store import Folder
 from nosework_protocol import codec, slots, transfer
 
 CALIBRATION = Calibration(offsets=(1000, 2000, 3000, 4000, 5000, 6000), gains=(0.5, 1, 2) * 2)
@@ -182,3 +184,16 @@ def test_a_record_that_cannot_be_read_is_a_fault_and_not_merely_absent(make_benc
     bench.reboot()
     bench.run(0.3)
     assert bench.faults == {"storage"}
+
+
+def test_what_an_earlier_release_stored_is_used_after_a_reflash(make_bench, released, tmp_path):
+    bench = make_bench(warm=False)
+    bench.body.storage = Folder(str(shutil.copytree(released / "board", tmp_path / "board")))
+    bench.reboot()
+    bench.run(1.5)
+    program, settings, calibration = (bench.do(bench.bridge.fetch(name)) for name in RECORDS)
+    assert program == (released / "program.bin").read_bytes()
+    assert settings == {"speed_limit": 0.3, "found_level": 5000, "found_sniffs": 2, "warm_up": 1}
+    assert calibration.to_payload() == Calibration.read(released / "calibration.json").to_payload()
+    bench.do(bench.bridge.track())
+    assert bench.bridge.mode == "track" and "storage" not in bench.faults

@@ -300,6 +300,19 @@ def test_test_mode_reports_outputs_but_never_drives_them_and_ends_at_reset(bench
     assert bench.do(bench.bridge.fetch("program")) == real
 
 
+def test_in_test_mode_a_host_that_pauses_is_no_silent_imu(bench):
+    def stream(seconds, **readings):
+        bench.each_step[:] = [lambda: bench.bridge.inject(**readings)]
+        bench.run(seconds)
+        return {fault.name for fault in bench.bridge.faults}
+
+    bench.do(bench.bridge.enter_test_mode(wipe=True, fitted=["gyro"]))
+    assert "imu" not in stream(0.5, gas=[13000] * 6, gyro=0.5)
+    assert "imu" not in stream(3)
+    assert bench.bridge.latest["body"]["gyro"] == 0  # and it does not spin on for ever
+    assert "imu" in stream(1, gas=[13000] * 6)
+
+
 def test_a_reset_halts_first_and_a_repeat_of_it_is_ignored(bench):
     sent = record_commands(bench)
     bench.drive()

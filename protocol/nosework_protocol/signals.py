@@ -70,7 +70,18 @@ def sniff(brain: "Integers", counts: "Integers") -> None:
         brain[slots.CAST_LENGTH] = 0
     else:
         brain[slots.SNIFFS_WITHOUT_ODOR] = min(brain[slots.SNIFFS_WITHOUT_ODOR] + 1, MAX_PATIENCE)
-    brain[slots.FOUND] = 1 if 0 < brain[slots.FOUND_LEVEL] <= level else 0
+    _judge_source(brain, level)
+
+
+def _judge_source(brain: "Integers", level: int) -> None:
+    """Odour from before the run is no source. While it clears, every sniff is weaker."""
+    strong = 0 < brain[slots.FOUND_LEVEL] <= level
+    clearing = strong and level < brain[slots.LEFTOVER]
+    brain[slots.LEFTOVER] = level if clearing else 0
+    needed = max(1, brain[slots.FOUND_SNIFFS])
+    in_a_row = min(brain[slots.STRONG_SNIFFS] + 1, needed) if strong and not clearing else 0
+    brain[slots.STRONG_SNIFFS] = in_a_row
+    brain[slots.FOUND] = 1 if in_a_row == needed else 0
 
 
 def take_mean_difference(brain: "Integers") -> int:

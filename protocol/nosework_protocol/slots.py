@@ -54,11 +54,16 @@ CIRCLE_FELL = 38
 CAST_SIDE = 39
 CAST_LENGTH = 40
 RANDOM = 41
-RUN_END = 42  # a new run clears everything from TURN up to here
 
-OFFSETS = 42  # six, in counts
-GAINS = 48  # six
-CODE_LENGTH = 54
-CODE = 55  # each instruction is its opcode + 256 * the instructions that it may skip
+# The rule for "source found". Whoever starts a run may set the first two.
+FOUND_SNIFFS = 42  # how many in a row must reach FOUND_LEVEL; 0 counts as 1
+LEFTOVER = 43  # the level that is still clearing from before the run
+STRONG_SNIFFS = 44
+RUN_END = 45  # a new run clears everything from TURN up to here
+
+OFFSETS = 45  # six, in counts
+GAINS = 51  # six
+CODE_LENGTH = 57
+CODE = 58  # each instruction is its opcode + 256 * the instructions that it may skip
 MAX_INSTRUCTIONS = 255
 SIZE = CODE + MAX_INSTRUCTIONS

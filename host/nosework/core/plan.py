@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
@@ -34,7 +33,7 @@ class Plan(Grid):
     @classmethod
     def read(cls, path: str | PathLike[str], resolution: float | None = None) -> "Plan":
         """Read a ROS map from its YAML file, or a plain image with its metres a pixel."""
-        return nosework.read_plan(Path(path), resolution)
+        return nosework.read_plan(path, resolution)
 
     @cached_property
     def free(self) -> np.ndarray:

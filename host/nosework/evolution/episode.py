@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from nosework.world import chance, physics
-from nosework_protocol import breath
+from nosework_protocol import breath, slots, vm
 from nosework_protocol.vm import HALF_TURN
 
 # What is kept of a run.
@@ -33,6 +33,31 @@ def begin(scene: physics.Scene, run: np.ndarray, start: np.ndarray) -> None:
     east, north, distance = physics.to_nearest_leak(scene, start[0], start[1])
     run[LEAK_X], run[LEAK_Y] = start[0] + east, start[1] + north
     run[DISTANCE] = run[START_DISTANCE] = distance
+
+
+def step(
+    scene: physics.Scene,
+    run: np.ndarray,
+    brain: np.ndarray,
+    counts: np.ndarray,
+    key: int,
+    lag: tuple[float, float, float],
+    nose: bool,
+    has_bumper: bool,
+    path: np.ndarray,
+) -> bool:
+    """Carry out the step that `brain` has decided on. False if that ends the run."""
+    going = act(scene, run, brain[slots.TURN], brain[slots.ADVANCE], brain[slots.STEP_MS] / 1000)
+    mark(run, path)
+    if not going:
+        return False
+    breathe(scene, run, brain[slots.PHASE], lag, nose)
+    if breath.sniff_is_due(brain):
+        physics.read_sensors(scene, run[LEFT], run[RIGHT], physics.noise_at(key, run[TIME]), counts)
+    if vm.end_step(brain, counts, has_bumper and run[BUMPED] > 0):
+        run[PEAK_LEVEL] = max(run[PEAK_LEVEL], brain[slots.LEVEL])
+        run[FALSE_REPORT] = brain[slots.FOUND]  # the robot halts, and it has not arrived
+    return not run[FALSE_REPORT]
 
 
 def act(scene: physics.Scene, run: np.ndarray, turn: int, advance: int, seconds: float) -> bool:
@@ -76,10 +101,6 @@ def breathe(
         run[LEFT], run[RIGHT] = physics.exhaled(run[LEFT], lag), physics.exhaled(run[RIGHT], lag)
 
 
-def read_sensors(scene: physics.Scene, run: np.ndarray, key: int, counts: np.ndarray) -> None:
-    physics.read_sensors(scene, run[LEFT], run[RIGHT], physics.noise_at(key, run[TIME]), counts)
-
-
 def read_anemometer(scene: physics.Scene, run: np.ndarray, key: int) -> tuple[int, int]:
     """Where the air comes from, in mrad from the heading, and its speed in mm/s."""
     u, v = physics.wind_at(scene, run[X], run[Y], run[TIME])
@@ -99,9 +120,9 @@ def _bearing(x: float, y: float) -> float:
 
 
 def mark(run: np.ndarray, path: np.ndarray) -> None:
-    step = int(run[STEPS])
-    if step < len(path):
-        path[step, 0], path[step, 1] = run[X], run[Y]
+    row = int(run[STEPS])
+    if row < len(path):
+        path[row, 0], path[row, 1] = run[X], run[Y]
 
 
 def steps_allowed(time_limit: float, step_s: float) -> int:

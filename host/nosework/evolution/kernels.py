@@ -7,11 +7,12 @@ from nosework.evolution import episode
 from nosework.world import chance, physics
 from nosework_protocol import breath, bytecode, signals, slots, vm
 
+_INLINED = chance, physics, episode, breath, bytecode, signals, slots, vm
 _SEEDS = 2**30
 _BRAIN, _COUNTS, _RUN = slots.SIZE, signals.SENSORS, episode.SIZE
 
 
-@kernel_over(chance, physics, episode, breath, bytecode, signals, slots, vm)
+@kernel_over(*_INLINED)
 def run_images(
     scene: physics.Scene,
     starts: np.ndarray,
@@ -53,46 +54,34 @@ def run_images(
                     upwind, speed = episode.read_anemometer(scene, run, key)
                     vm.set_wind(brain, upwind, speed)
                 vm.begin_step(brain)
-                going = episode.act(scene, run, brain[slots.TURN], brain[slots.ADVANCE], step_s)
-                episode.mark(run, path)
-                if not going:
+                if not episode.step(scene, run, brain, counts, key, lag, nose, has_bumper, path):
                     break
-                episode.breathe(scene, run, brain[slots.PHASE], lag, nose)
-                if breath.sniff_is_due(brain):
-                    episode.read_sensors(scene, run, key, counts)
-                if vm.end_step(brain, counts, has_bumper and run[episode.BUMPED] > 0):
-                    run[episode.PEAK_LEVEL] = max(run[episode.PEAK_LEVEL], brain[slots.LEVEL])
-                    if brain[slots.FOUND]:  # the robot halts, and it has not arrived
-                        run[episode.FALSE_REPORT] = 1
-                        break
             for value in range(episode.KEPT):
                 results[program, number, value] = run[value]
     return 0
 
 
-@kernel_over(chance, physics, episode, breath)
+@kernel_over(*_INLINED)
 def run_step(
     scene: physics.Scene,
     run: np.ndarray,
-    start: np.ndarray,
+    brain: np.ndarray,
     key: int,
-    turn: int,
-    advance: int,
-    phase: int,
     nose: bool,
-    step_s: float,
-    counts: np.ndarray,
+    path: np.ndarray,
+    start: np.ndarray,
 ) -> tuple[bool, int, int]:
-    """One step for a decision made in Python; a phase below zero begins the run instead.
+    """One step that Python has decided on, or with a `start`, the beginning of the run.
 
     Gives whether the run goes on, and the anemometer's reading.
     """
-    going = True
-    if phase < 0:
+    going, counts = True, on_stack(_COUNTS, np.int64)
+    if len(start):
         episode.begin(scene, run, start)
+        episode.mark(run, path)
     else:
-        going = episode.act(scene, run, turn, advance, step_s)
-        episode.breathe(scene, run, phase, physics.lags(scene, step_s), nose)
-    episode.read_sensors(scene, run, key, counts)
+        brain[slots.PHASE] = breath.phase(brain)
+        lag = physics.lags(scene, brain[slots.STEP_MS] / 1000)
+        going = episode.step(scene, run, brain, counts, key, lag, nose, False, path)
     upwind, speed = episode.read_anemometer(scene, run, key)
     return going, upwind, speed

@@ -17,7 +17,7 @@ from nosework.evolution.trials import Trials, calibrated_brain
 from nosework.program.settings import DEFAULTS, SETTINGS
 from nosework.world.description import World
 from nosework.world.physics import Scene
-from nosework_protocol import breath, bytecode, signals, slots
+from nosework_protocol import bytecode, slots
 from nosework_protocol.signals import FULL_SCALE
 
 STEP_S = float(DEFAULTS["step_time"])
@@ -85,7 +85,7 @@ def score_policy(
         for start, key in zip(starts, keys.tolist(), strict=True)
     )
     for number, (scene, start, key) in enumerate(every):
-        route = routes[number] if number < paths else np.empty((0, 2))
+        route = routes[number] if number < paths else np.empty((0, 2), np.float32)
         _run(world, scene, start, key, make(Random(key)), nose, runs[number], route)
     kept = routes if paths else None
     return Outcomes(runs[:, : episode.KEPT], world.time_limit, STEP_S, kept, trials.alike)
@@ -101,37 +101,28 @@ def _run(
     run: np.ndarray,
     route: np.ndarray,
 ) -> None:
-    brain, counts = calibrated_brain(world.nose), np.zeros(signals.SENSORS, np.int64)
-    for name in ("inhale", "sample", "exhale"):
-        brain[SETTINGS[name].slot] = int(DEFAULTS[name])
+    brain = np.array(calibrated_brain(world.nose), np.int64)
+    for setting in SETTINGS.values():
+        brain[setting.slot] = setting.on_board(setting.default)
     has_wind, has_bumper = (world.fitted & bit for bit in (bytecode.ANEMOMETER, bytecode.BUMPER))
-    going, upwind, speed = run_step(scene, run, start, key, 0, 0, -1, nose, STEP_S, counts)
-    episode.mark(run, route)
-    sniffed = False
+    going, upwind, speed = run_step(scene, run, brain, key, nose, route, start)
     for step in range(episode.steps_allowed(world.time_limit, STEP_S)):
         senses = Senses(
             step * STEP_S,
-            brain[slots.LEFT] / FULL_SCALE,
-            brain[slots.RIGHT] / FULL_SCALE,
-            sniffed,
+            int(brain[slots.LEFT]) / FULL_SCALE,
+            int(brain[slots.RIGHT]) / FULL_SCALE,
+            bool(brain[slots.SNIFFED]),
             bool(has_bumper and run[episode.BUMPED]),
             upwind / 1000 if has_wind else None,
             speed / 1000 if has_wind else None,
         )
-        turn, advance, found = _checked(policy.step(senses), policy)
+        brain[slots.TURN], brain[slots.ADVANCE], found = _checked(policy.step(senses), policy)
         if found:
             run[episode.FALSE_REPORT] = 1
             return
-        phase = breath.phase(brain)
-        going, upwind, speed = run_step(
-            scene, run, start, key, turn, advance, phase, nose, STEP_S, counts
-        )
-        episode.mark(run, route)
+        going, upwind, speed = run_step(scene, run, brain, key, nose, route, start[:0])
         if not going:
             return
-        if sniffed := breath.sniff_is_due(brain):
-            signals.sniff(brain, counts.tolist())
-        breath.advance(brain)
 
 
 def _checked(action: object, policy: Policy) -> tuple[int, int, bool]:

@@ -52,13 +52,14 @@ def mean_hamming_distances(visited: list[np.ndarray]) -> np.ndarray:
 
 
 def normality(outcomes: Outcomes) -> float | None:
-    """Lilliefors's p for one entrant's distances. Its table ends at 0.001."""
-    from statsmodels.stats.diagnostic import lilliefors
+    """Lilliefors's p for one entrant's distances. It is simulated, and ends at 0.001."""
+    from scipy import stats
 
     distances = mean_hamming_distances(signatures(outcomes))
     if len(distances) < _FEWEST_FOR_LILLIEFORS or not np.ptp(distances):
         return None
-    return float(lilliefors(distances)[1])
+    fit = stats.goodness_of_fit(stats.norm, distances, statistic="ks", n_mc_samples=999, rng=0)
+    return float(fit.pvalue)
 
 
 def differences(first: Outcomes, second: Outcomes, *, paired: bool) -> dict[str, float]:

@@ -8,20 +8,19 @@ ROWS = 10_000_000  # of a table, or of the topics that are used in a bag
 COLUMNS = 2_000
 PIXELS = 100_000_000
 FILE_BYTES = 1_000_000_000
-YAML_BYTES = 100_000
 WORKBOOK_BYTES = 500_000_000  # once unpacked
 WORKBOOK_CELLS = 20_000_000
 
 
-def check_file(path: Path, most_bytes: float = FILE_BYTES) -> None:
+def check_file(path: Path) -> None:
     """Refuse what is missing, no plain file, or too large."""
     if not path.exists():
         raise NoseworkError(f"{path}: no such file. Check the path.")
     if not path.is_file():
         raise NoseworkError(f"{path}: not a file. Name a file.")
-    if (size := path.stat().st_size) > most_bytes:
+    if (size := path.stat().st_size) > FILE_BYTES:
         raise NoseworkError(
-            f"{path}: {size:,} bytes is over the limit of {most_bytes:,} for such a file."
+            f"{path}: {size:,} bytes is over the limit of {FILE_BYTES:,} for such a file."
             " Check that it is the right file, or cut it down."
         )
 

@@ -12,6 +12,7 @@ from nosework.runlog.layout import LOG_NAME
 from nosework.runlog.settings import RunSettings
 from nosework.runlog.writer import LogWriter
 from nosework.testing.bench import Bench
+from nosework.view.picture.floor import draw_floor
 
 
 def keep(bench: Bench, folder: Path, test: str, rig: str, error: str) -> None:
@@ -34,19 +35,14 @@ def _write_log(bench: Bench, path: Path) -> None:
 
 
 def _draw_path(bench: Bench, path: Path, title: str) -> None:
-    plan = bench.world.plan
-    rows, columns = plan.free.shape
-    left, bottom = plan.origin_x, plan.origin_y
-    extent = (left, left + columns * plan.cell, bottom, bottom + rows * plan.cell)
     figure = Figure(figsize=(7, 6), layout="constrained")
     axes = figure.subplots()
-    axes.imshow(plan.free, "gray", vmin=-0.5, vmax=1, origin="lower", extent=extent)
+    draw_floor(axes, bench.world.plan)
     x, y = np.array([bench.start_pose[:2], *bench.path, bench.world.pose[:2]]).T
     axes.plot(x, y, color="#0072b2", label="true path")
     axes.plot(x[0], y[0], "o", color="#0072b2", label="start")
     axes.plot(x[-1], y[-1], "s", color="black", label=f"end, at {bench.now:.1f} s")
     axes.plot(*np.array(bench.world.leaks).T, "*", color="#d55e00", markersize=14, label="leak")
-    axes.set(xlabel="x (m)", ylabel="y (m)")
     axes.set_title(title, fontsize=9, wrap=True, parse_math=False)
     figure.legend(loc="outside lower center", ncols=4)
     figure.savefig(path, dpi=100)

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib import rc_context
-from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
@@ -20,6 +18,7 @@ from nosework.evolution.search import Generation
 from nosework.program.primitives import TESTS
 from nosework.program.tree import Tree
 from nosework.view.picture import colours
+from nosework.view.picture.floor import draw_floor
 
 PATHS_DRAWN = 16  # which are all in a world's first scene
 _ARRIVED, _FAILED = colours.PATHS[0], colours.PATHS[-1]
@@ -102,7 +101,7 @@ def draw_paths(
         axes, outcomes = figure.add_subplot(down, across, number), entrant.outcomes
         assert outcomes.paths is not None
         if plan:
-            _draw_floor(axes, plan, gas)
+            draw_floor(axes, plan, gas)
         runs = outcomes.values[: None if entrant.labels else PATHS_DRAWN]
         for route, run in zip(outcomes.paths, runs, strict=False):
             colour, dashes = (_ARRIVED, "-") if run[episode.ARRIVED] else (_FAILED, ":")
@@ -121,13 +120,3 @@ def draw_paths(
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=4, frameon=False)
     _save(figure, path)
-
-
-def _draw_floor(axes: Axes, plan: Plan, gas: np.ndarray | None) -> None:
-    rows, columns = np.indices([count + 1 for count in plan.free.shape])
-    corners = plan.to_map(rows, columns)
-    if gas is not None:
-        ramp = ListedColormap(colours.GAS_RAMP[:128] / 255)
-        axes.pcolormesh(*corners, np.sqrt(gas / (1 + gas)), cmap=ramp, vmin=0, rasterized=True)
-    walls = np.where(plan.wall, 1, np.nan)
-    axes.pcolormesh(*corners, walls, cmap=ListedColormap([colours.WALL]), rasterized=True)

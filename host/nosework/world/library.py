@@ -12,6 +12,7 @@ from nosework.core.errors import NoseworkError
 from nosework.core.plan import Plan
 from nosework.world.description import Diffusion, Filaments, Inlet, Leak, Nose, World
 from nosework.world.recording import read_recording
+from nosework.world.world_file import read_world
 from nosework_protocol import bytecode
 
 
@@ -77,6 +78,4 @@ def load_world(source: str | PathLike[str]) -> World:
         )
     if path.suffix == ".npz":
         return World(name, *read_recording(path))
-    from nosework.world.world_file import read_world  # pydantic is slow to import
-
     return read_world(path)

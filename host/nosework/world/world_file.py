@@ -1,17 +1,16 @@
 """Reads a world from YAML. The file is for people, so its angles are in degrees."""
 
-import difflib
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
-import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from nosework.core.errors import NoseworkError
 from nosework.core.plan import DEFAULT_CELL, Plan
+from nosework.core.settings_file import read_settings
 from nosework.link.wire.calibration import Calibration
 from nosework.world.description import Filaments, Inlet, Leak, Nose, Outlet, Recording, World
 from nosework.world.recording import read_recording
@@ -19,7 +18,6 @@ from nosework_protocol import bytecode
 from nosework_protocol.signals import FULL_SCALE
 
 MOST_CELLS = 4_000_000
-_MOST_BYTES = 1_000_000
 
 Place = Annotated[float, Field(ge=-1e7, le=1e7)]
 Length = Annotated[float, Field(gt=0, le=10_000)]
@@ -91,6 +89,21 @@ class _WorldFile(_Entry):
     arrival_radius: Length = World.arrival_radius
     time_limit: float = Field(World.time_limit, ge=1, le=36_000)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_no_plan(cls, stored: dict[str, object]) -> dict[str, object]:
+        if "image" in stored:
+            raise ValueError("this is a ROS map. Write a world file that names it as its `plan`.")
+        return stored
+
+    @model_validator(mode="after")
+    def _has_no_clash(self) -> Self:
+        for name, others in _CLASHES.items():
+            for other in others.split():
+                if getattr(self, name) and other in self.model_fields_set:
+                    raise ValueError(f"{other} does not go with {name}. Remove one.")
+        return self
+
 
 # The entries that mean nothing with each other entry.
 _CLASHES = {
@@ -102,7 +115,7 @@ _CLASHES = {
 
 
 def read_world(path: Path) -> World:
-    entries = _read_entries(path)
+    entries = read_settings(path, _WorldFile, "a world")
     leaks = tuple(Leak(leak.x, leak.y, leak.rate) for leak in entries.leaks)
     air: Filaments | Recording
     if entries.recording:
@@ -136,48 +149,6 @@ def read_world(path: Path) -> World:
         arrival_radius=entries.arrival_radius,
         time_limit=entries.time_limit,
     )
-
-
-def _read_entries(path: Path) -> _WorldFile:
-    if path.stat().st_size > _MOST_BYTES:
-        raise NoseworkError(f"{path}: too large for a world file. Give its YAML file.")
-    try:
-        stored = yaml.safe_load(path.read_bytes())
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        cause = " ".join(str(error).split())
-        raise NoseworkError(
-            f"{path}: not YAML ({cause}). Mend it, as docs/worlds.md shows."
-        ) from None
-    if not isinstance(stored, dict):
-        raise NoseworkError(f"{path}: not a world. Give entries such as `plan: plan.yaml`.")
-    if "image" in stored:
-        raise NoseworkError(f"{path} is a ROS map. Write a world file with `plan: {path.name}`.")
-    try:
-        entries = _WorldFile.model_validate(stored)
-    except ValidationError as error:
-        raise NoseworkError(f"{path}: {_explained(error.errors()[0])}") from None
-    for name, others in _CLASHES.items():
-        for other in others.split():
-            if getattr(entries, name) and other in entries.model_fields_set:
-                raise NoseworkError(f"{path}: {other} does not go with {name}. Remove one.")
-    return entries
-
-
-def _explained(problem: Any) -> str:
-    *within, last = problem["loc"]
-    place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in (*within, last))
-    if problem["type"] == "invalid_key":
-        return f"{last} is not the name of an entry. Check the indentation."
-    if last == "format":
-        return "this nosework reads format 1. Upgrade it."
-    if problem["type"] == "extra_forbidden":
-        kinds = (_Leak, _Inlet, _Obstacle, _Start) if within else (_WorldFile,)
-        names = [name for kind in kinds for name in kind.model_fields if name != last]
-        nearest = difflib.get_close_matches(last, names, 1, 0)[0]
-        return f"{place} is unknown. Did you mean {nearest}?"
-    if problem["type"] == "model_type":
-        return f"{place} needs named entries, such as {{x: 1, y: 2}}."
-    return f"{place}: {problem['msg']}."
 
 
 def _read_plan(entries: _WorldFile, path: Path) -> Plan:

@@ -14,7 +14,6 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from nosework.core.errors import NoseworkError
 from nosework.core.plan import Plan
-from nosework.formats.bags.transforms import Batch, transforms
 from nosework.formats.inputs import Survey, read_survey
 
 EPOCH = 1_740_000_000
@@ -175,8 +174,7 @@ def upwind(vector):
 
 
 @pytest.mark.parametrize("form", ["bag", "mcap", "db3", "humble"])
-def test_every_kind_of_bag_gives_the_truth_and_its_plan(stores, tmp_path, form, monkeypatch):
-    monkeypatch.setattr("nosework.formats.bags.bag.BATCH", 7)
+def test_every_kind_of_bag_gives_the_truth_and_its_plan(stores, tmp_path, form):
     bag = Recorder(stores, tmp_path, form).mounts().localised().tf().gas().wind(upwind(FELT))
     info = {"resolution": 0.05, "width": 2, "height": 2, "origin": ((1, 2, 0), NORTH)}
     for t, data in enumerate([[-1] * 4, [0, 100, -1, 10]]):
@@ -304,29 +302,6 @@ def test_messages_may_arrive_in_any_order_and_a_pose_may_lack_its_stamp(bag):
         (max(t, 0) + d, *rest) for (t, *rest), d in zip(bag.messages, delays, strict=True)
     ]
     assert_true(bag.read())
-
-
-@pytest.mark.parametrize("wire", ["ros1", "little", "big"])
-def test_tf_in_bulk_is_what_the_library_decodes(stores, tmp_path, wire):
-    bag = Recorder(stores, tmp_path, "bag" if wire == "ros1" else "mcap")
-    store, kind, random = bag.store, "tf2_msgs/msg/TFMessage", np.random.default_rng(0)
-    names, raw, expected = ["", "a", "b", "map", "odom", "röd", "base_link"], [], []
-    for t in range(300):
-        sent = []
-        for parent, child in random.choice(names, (t % 4, 2)).tolist():
-            numbers = random.normal(size=7).tolist()
-            move = tuple(numbers[:3]), tuple(numbers[3:])
-            sent.append((bag.header(t / 4, parent), child, move))
-            expected.append(((parent, child), [t, EPOCH + t / 4, *numbers]))
-        message = bag.build(kind, {"transforms": sent})
-        if wire == "ros1":
-            raw.append(store.serialize_ros1(message, kind))
-        else:
-            raw.append(store.serialize_cdr(message, kind, little_endian=wire == "little"))
-    decode = store.deserialize_ros1 if wire == "ros1" else store.deserialize_cdr
-    batch = Batch(list(range(300)), raw, lambda data: decode(data, kind), wire != "ros1")
-    found = [(link, row) for link, rows in transforms(batch) for row in rows.tolist()]
-    assert sorted(found) == sorted(expected)
 
 
 def test_later_parts_of_a_split_recording_take_the_mounts_of_the_first(stores, tmp_path):

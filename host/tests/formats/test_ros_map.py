@@ -97,15 +97,17 @@ def test_a_plain_image_needs_a_resolution(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "no `image` line"),
+        ("", "not a ROS map"),
+        ("resolution: 1", "image is missing"),
         ("image: [", "not YAML"),
-        (GOOD.replace("0.5", "0,5"), "resolution '0,5' is not a number"),
+        (GOOD.replace("0.5", "0,5"), "resolution is '0,5'. Input should be a valid number"),
         (GOOD.replace("0.5", "-1"), "resolution is -1"),
-        (GOOD.replace(", 0.3", ""), "three numbers"),
+        (GOOD.replace(", 0.3", ""), "origin 3 is missing"),
         (GOOD.replace("plan.png", "gone.png"), "gone.png is missing"),
         (GOOD.replace("plan.png", "plan.yaml"), "not a whole image"),
-        (GOOD + "free_thresh: 19.6", "between 0 and 1"),
-        (GOOD + "mode: binary", "trinary, scale, raw"),
+        (GOOD + "free_thresh: 19.6", "less than or equal to 1"),
+        (GOOD + "free_thresh: 0.9", "above occupied_thresh"),
+        (GOOD + "mode: binary", "'trinary', 'scale' or 'raw'"),
     ],
 )
 def test_a_broken_plan_names_its_cause(tmp_path, text, cause):

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -79,6 +80,13 @@ def test_an_arming_that_races_a_reset_is_one_that_only_test_mode_takes(served):
         with pytest.raises(NoseworkError, match="not in test mode"):
             rig.do(rig.robot.survey())
     assert own_outputs == {0}
+
+
+def test_a_test_that_keeps_its_rig_waiting_gets_no_fault(served):
+    rig = Bench(RealRig(simulation(), served("cpython", "serial")[0]), [1], 0)
+    time.sleep(2)
+    rig.advance(0.5)
+    assert "imu" not in rig.faults_seen
 
 
 def test_other_firmware_and_a_robot_that_is_not_there_are_refused(served, monkeypatch):

@@ -5,14 +5,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from PIL import Image
 
 from nosework.core.errors import NoseworkError
 from nosework.core.gas_map import GasMap
+from nosework.core.plan import Plan
 from nosework.core.samples import Samples
 from nosework.mapping.summary import summarise
 from nosework.view.picture import colours
 from nosework.view.picture.colours import Scale
+from nosework.view.picture.floor import draw_floor
 from nosework.view.picture.layers import layers
 from nosework.view.picture.trails import MOST_POINTS, trails
 from nosework.view.results import write_results
@@ -48,6 +51,16 @@ def test_the_plume_is_drawn_where_it_is_in_the_map_s_frame(room, tmp_path, yaw, 
     write_results(tmp_path, replace(room, origin_yaw=yaw))
     plume, clean = (centre_of(colours.GAS_RAMP[end], tmp_path / "map.png") for end in (-1, 0))
     assert np.sign(plume - clean).tolist() == side
+
+
+def test_a_floor_is_drawn_turned_by_its_plan_s_yaw(tmp_path):
+    walls = np.zeros((20, 20))
+    walls[:5, 15:] = 1  # lower right, so upper right after a quarter turn
+    figure = Figure(figsize=(8, 4))
+    draw_floor(figure.add_axes((0, 0, 0.5, 1)), Plan(walls, cell=0.1, origin_yaw=np.pi / 2))
+    figure.savefig(tmp_path / "floor.png", dpi=100)
+    wall = centre_of(colours.rgba(colours.WALL), tmp_path / "floor.png")
+    assert wall == pytest.approx([350, -50], abs=3)
 
 
 def test_uncertain_cells_show_neither_gas_nor_wind(room):

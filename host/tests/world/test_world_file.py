@@ -67,7 +67,7 @@ def test_a_world_file_brings_its_plan_and_calibration(tmp_path, encoding):
             "size: [4, 4]\nleaks: [{x: 1, y: 1, rat: 2}]",
             "leaks 1 rat is unknown. Did you mean rate",
         ),
-        ("size: [4, 4]\nleaks: [{x: 1}]", "leaks 1 y: Field required"),
+        ("size: [4, 4]\nleaks: [{x: 1}]", "leaks 1 y is missing"),
         ("size: [4, 4]\nleaks: [[1, 1]]", "needs named entries"),
         ("size: [4, 4]\nleaks: [{x: 9, y: 1}]", "leak at 9, 1 is not on a free cell"),
         ("size: [4, 4]\nstart: {x: -1, y: 1}", "start at -1, 1 is not on a free cell"),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,8 @@ from rosbags.highlevel import AnyReader
 from nosework.core.errors import NoseworkError
 from nosework.formats import limits
 from nosework.formats.bags.olfaction import usual_types
-from nosework.formats.bags.transforms import Batch
 
 Listener = Callable[[float, Any], None]  # the time of recording, and the message
-BATCH = 4096  # messages
 
 
 class Bag:
@@ -47,29 +44,12 @@ class Bag:
     def error(self, text: str) -> NoseworkError:
         return NoseworkError(f"{self.path}: {text}")
 
-    def play(
-        self,
-        listeners: Mapping[str, Sequence[Listener]],
-        in_bulk: Mapping[str, Callable[[Batch], None]],
-    ) -> None:
-        """Hand over the messages of some topics, singly or in batches, in one pass."""
-        batches = {
-            topic: Batch([], [], partial(self._decode, topic), self._reader.is2)
-            for topic in in_bulk
-        }
-        for topic, stamp, raw in self._raw({*listeners, *in_bulk}):
-            if batch := batches.get(topic):
-                batch.recorded.append(stamp / 1e9)
-                batch.raw.append(raw)
-                if len(batch.raw) == BATCH:
-                    in_bulk[topic](batch)
-                    batches[topic] = batch._replace(recorded=[], raw=[])
-            if topic in listeners:
-                message = self._decode(topic, raw)
-                for listener in listeners[topic]:
-                    listener(stamp / 1e9, message)
-        for topic, batch in batches.items():
-            in_bulk[topic](batch)
+    def play(self, listeners: Mapping[str, Sequence[Listener]]) -> None:
+        """Hand over the messages of some topics, in one pass."""
+        for topic, stamp, raw in self._raw(listeners):
+            message = self._decode(topic, raw)
+            for listener in listeners[topic]:
+                listener(stamp / 1e9, message)
 
     def last(self, topic: str) -> Any:
         raw = b""

@@ -1,8 +1,10 @@
 """tf's tree of frames, as motions in three dimensions."""
 
+from array import array
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +12,16 @@ from scipy.spatial.transform import Rotation
 
 from nosework.core.poses import Poses, heights, yaw_of
 from nosework.formats import clocks
-from nosework.formats.bags.transforms import Batch, Link, transforms
+from nosework.formats.bags.bag import frame_of, stamp_of
 
+Link = tuple[str, str]  # parent and child
 Mounts = dict[str, tuple[str, np.ndarray]]  # each frame's parent, and its row
 ROW = 9  # time of recording, stamp, position, quaternion
+
+
+def row_of(recorded: float, stamp: float, at: Any, turn: Any) -> tuple[float, ...]:
+    """From a message's position and quaternion."""
+    return recorded, stamp, at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,25 +103,26 @@ class TfTree:
     def __init__(self, *, stamped: bool) -> None:
         self._stamped = stamped
         self._latest: dict[str, float] = {}
-        self._rows: dict[Link, list[np.ndarray]] = defaultdict(list)
+        self._rows: dict[Link, array[float]] = defaultdict(lambda: array("d"))
         self._moving: set[Link] = set()
         self.parents: dict[str, str] = {}
 
-    def add(self, batch: Batch, *, static: bool) -> None:
-        for (parent, child), rows in transforms(batch):
-            rows[:, 1] *= self._stamped
-            self._rows[parent, child].append(rows)
+    def add(self, recorded: float, message: Any, *, static: bool) -> None:
+        for each in message.transforms:
+            parent, child, move = frame_of(each), each.child_frame_id.lstrip("/"), each.transform
+            row = row_of(recorded, stamp_of(each) * self._stamped, move.translation, move.rotation)
+            self._rows[parent, child].extend(row)
             if not static:
                 self._moving.add((parent, child))
-            if rows[-1, 0] >= self._latest.get(child, -np.inf):
-                self.parents[child], self._latest[child] = parent, rows[-1, 0]
+            if recorded >= self._latest.get(child, -np.inf):
+                self.parents[child], self._latest[child] = parent, recorded
 
     def share_mounts(self, mounts: Mounts) -> None:
         """Exchange static links with earlier bags: a split recording has them only in its first."""
         if self._moving and self._moving == self._rows.keys():
             for child in mounts.keys() - self.parents.keys():
                 self.parents[child], rows = mounts[child]
-                self._rows[self.parents[child], child] = [rows]
+                self._rows[self.parents[child], child] = array("d", rows.ravel())
         for child, parent in self.parents.items():
             if (parent, child) not in self._moving:
                 mounts[child] = parent, self.rows(child)
@@ -121,7 +130,7 @@ class TfTree:
     def rows(self, child: str) -> np.ndarray:
         """A frame's poses in its parent, as they were recorded. Of static ones, the last holds."""
         link = self.parents[child], child
-        rows = np.concatenate(self._rows[link])
+        rows = np.reshape(self._rows[link], (-1, ROW))
         rows = rows[np.argsort(rows[:, 0], kind="stable")]
         return rows if link in self._moving else rows[-1:]
 

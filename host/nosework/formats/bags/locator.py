@@ -9,7 +9,7 @@ import numpy as np
 
 from nosework.core.poses import Poses
 from nosework.formats.bags.bag import Bag, frame_of, stamp_of
-from nosework.formats.bags.frames import ROW, Motion, Mounts, TfTree
+from nosework.formats.bags.frames import ROW, Motion, Mounts, TfTree, row_of
 from nosework.formats.options import ReadOptions
 
 TF = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
@@ -48,8 +48,7 @@ class PoseTopic:
             while hasattr(pose, "pose"):
                 pose = pose.pose
             at, turn = pose.position, pose.orientation
-        stamp = stamp_of(message) * self._stamped
-        self.rows.extend((recorded, stamp, at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w))
+        self.rows.extend(row_of(recorded, stamp_of(message) * self._stamped, at, turn))
 
 
 class Locator:
@@ -165,7 +164,7 @@ class Locator:
     def _pose_topics(self) -> dict[str, PoseTopic]:
         """Read only when needed: mostly tf serves, and odometry is slow to decode."""
         if not self._heard:
-            self._bag.play({name: [topic] for name, topic in self._topics.items()}, {})
+            self._bag.play({name: [topic] for name, topic in self._topics.items()})
             self._heard = True
         return self._topics
 

@@ -12,7 +12,7 @@ from nosework.core.poses import Poses, turn, yaw_of
 from nosework.core.samples import Samples, common_unit
 from nosework.formats import codes, limits, units
 from nosework.formats.bags import olfaction
-from nosework.formats.bags.bag import Bag, frame_of, open_bag
+from nosework.formats.bags.bag import Bag, Listener, frame_of, open_bag
 from nosework.formats.bags.frames import Mounts
 from nosework.formats.bags.locator import Located, Locator
 from nosework.formats.bags.series import Series
@@ -35,10 +35,11 @@ def read_bag(
             plan, frame = _plan(bag, topic)
             said.append(f"plan = {topic}")
         locator = Locator(bag, options, poses, (options.frame or frame).lstrip("/"))
-        listeners = defaultdict(list)
+        listeners: dict[str, list[Listener]] = defaultdict(list)
+        listeners |= {topic: [listener] for topic, listener in locator.listeners.items()}
         for series in (*gas, *wind):
             listeners[series.topic].append(series)
-        bag.play(listeners, locator.listeners)
+        bag.play(listeners)
         locator.share_mounts(mounts)
         if plan and poses is None and not (options.frame or frame) and "odom" in locator.frame:
             raise bag.error(

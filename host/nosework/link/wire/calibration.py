@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_type_hints
+
+from pydantic import ConfigDict, create_model
 
 from nosework.core.errors import NoseworkError
 from nosework.core.files import replacing
+from nosework.core.settings_file import read_settings
 from nosework.link.wire.faults import SENSORS
 from nosework.link.wire.settings import CALIBRATION, pack_values
 
@@ -62,23 +65,16 @@ class Calibration:
 
     @classmethod
     def read(cls, path: str | Path) -> Calibration:
-        remedy = "Mend it, or make a new one with `nosework calibrate`."
+        hints = get_type_hints(cls)
+        entries: dict[str, Any] = {"format": Literal[_FORMAT], "version": Literal[_VERSION]}
+        entries |= {field.name: (hints[field.name], field.default) for field in fields(cls)}
+        model = create_model("File", __config__=ConfigDict(extra="forbid"), **entries)
+        stored = read_settings(Path(path), model, "a calibration", "JSON")
         try:
-            stored = json.loads(Path(path).read_bytes())
-            if not isinstance(stored, dict) or stored.pop("format", None) != _FORMAT:
-                raise NoseworkError(f'it lacks "format": "{_FORMAT}".')
-            if stored.pop("version", None) != _VERSION:
-                remedy = "Update nosework."
-                raise NoseworkError(f"its version is not {_VERSION}.")
-            for name in stored.keys() - cls.__dataclass_fields__.keys():
-                raise NoseworkError(f"{name!r} is not one of its entries.")
-            return cls(**stored)
+            return cls(**stored.model_dump(exclude={"format", "version"}))
         except NoseworkError as error:
+            remedy = "Mend it, or make a new one with `nosework calibrate`."
             raise NoseworkError(f"{path}: not a usable calibration: {error} {remedy}") from None
-        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise NoseworkError(f"{path}: not a calibration in JSON ({error}). {remedy}") from None
-        except (TypeError, ValueError, OverflowError):
-            raise NoseworkError(f"{path}: an entry is not a usable number. {remedy}") from None
 
     def write(self, path: str | Path) -> None:
         stored = {"format": _FORMAT, "version": _VERSION} | asdict(self)

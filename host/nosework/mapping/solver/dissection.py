@@ -21,9 +21,9 @@ class EliminationTree(NamedTuple):
     order: np.ndarray  # the stencil's cell numbers, as they are eliminated
     own: np.ndarray  # node i owns positions own[i] to own[i + 1]
     children: np.ndarray  # [node, 2]; -1 in a leaf
-    border: np.ndarray  # node i's border is entries border[i] to border[i + 1] of `seats_above`
-    seats_above: np.ndarray  # where each border cell sits in the parent's front
-    seats: np.ndarray  # [position, offset]: where that neighbour sits in the front, or -1
+    border: np.ndarray  # node i's border is entries border[i] to border[i + 1] of `parent_index`
+    parent_index: np.ndarray  # where each border cell sits in the parent's front
+    index_map: np.ndarray  # [position, offset]: where that neighbour sits in the front, or -1
 
 
 def dissect(stencil: Stencil) -> EliminationTree:
@@ -32,22 +32,23 @@ def dissect(stencil: Stencil) -> EliminationTree:
     starts, children = np.zeros(most, np.int64), np.full((most, 2), -1)
     places = np.array([stencil.rows, stencil.columns])
     tally = np.zeros((2, max(stencil.numbers.shape)), np.int64)
-    count = _cut(places, stencil.reach, LEAF_CELLS, tally, order, starts, children)
+    count = _cut(places, LEAF_CELLS, tally, order, starts, children)
     # Nodes were made parents first.
     own = np.append(starts[count - 1 :: -1], stencil.size)
     children = np.where(children[:count] < 0, -1, count - 1 - children[:count])[::-1].copy()
 
     position = np.full(stencil.size + 1, -1, np.int32)
     position[order] = np.arange(stencil.size)
-    seats = position[stencil.neighbours[order]]
+    index_map = position[stencil.neighbours[order]]
     border = np.zeros(count + 1, np.int64)
-    return EliminationTree(order, own, children, border, _seat(own, children, border, seats), seats)
+    return EliminationTree(
+        order, own, children, border, _index_fronts(own, children, border, index_map), index_map
+    )
 
 
 @kernel
 def _cut(
     places: np.ndarray,
-    reach: int,
     leaf: int,
     tally: np.ndarray,
     order: np.ndarray,
@@ -76,11 +77,9 @@ def _cut(
                 tally[way, at] += 1
                 first, last = min(first, at), max(last, at)
             below = 0
-            for at in range(first + 1, last - reach + 1):
+            for at in range(first + 1, last):
                 below += tally[way, at - 1]
-                cut = 0
-                for i in range(reach):
-                    cut += tally[way, at + i]
+                cut = tally[way, at]
                 above = size - below - cut
                 # A short cut, such as a doorway, is worth some imbalance.
                 cost = (cut + 1) / (below * above) ** 1.5
@@ -99,7 +98,7 @@ def _cut(
             at = places[axis, order[i]]
             if at < line:
                 scratch[one], one = order[i], one + 1
-            elif at >= line + reach:
+            elif at > line:
                 scratch[other], other = order[i], other + 1
             else:
                 scratch[middle], middle = order[i], middle + 1
@@ -109,13 +108,13 @@ def _cut(
 
 
 @kernel
-def _seat(
-    own: np.ndarray, children: np.ndarray, border: np.ndarray, seats: np.ndarray
+def _index_fronts(
+    own: np.ndarray, children: np.ndarray, border: np.ndarray, index_map: np.ndarray
 ) -> np.ndarray:
-    """Find every border, and turn the positions in them and in `seats` into seats in a front."""
-    size = len(seats)
+    """Find every border, and turn positions there and in `index_map` into indices of a front."""
+    size = len(index_map)
     borders = np.empty(4 * size, np.int64)
-    seen_by, seat = np.zeros(size, np.int64), np.empty(size, np.int64)
+    seen_by, index = np.zeros(size, np.int64), np.empty(size, np.int64)
     end = 0
     for node in range(len(children)):
         low, high, start = own[node], own[node + 1], end
@@ -123,7 +122,7 @@ def _seat(
             shorter, borders = borders, np.empty(2 * len(borders), np.int64)
             for i in range(end):
                 borders[i] = shorter[i]
-        touched = seats[low:high].ravel()
+        touched = index_map[low:high].ravel()
         for side in range(3):
             child = children[node, side] if side < 2 else -1
             first, last = (border[child], border[child + 1]) if child >= 0 else (0, 0)
@@ -139,15 +138,15 @@ def _seat(
         border[node + 1] = end
 
         for cell in range(low, high):
-            seat[cell] = cell - low
+            index[cell] = cell - low
         for i in range(start, end):
-            seat[borders[i]] = high - low + i - start
+            index[borders[i]] = high - low + i - start
         for child in children[node]:
             if child >= 0:
                 for i in range(border[child], border[child + 1]):
-                    borders[i] = seat[borders[i]]
+                    borders[i] = index[borders[i]]
         for cell in range(low, high):
-            for offset in range(seats.shape[1]):
-                other = seats[cell, offset]
-                seats[cell, offset] = seat[other] if other >= cell else -1
+            for offset in range(index_map.shape[1]):
+                other = index_map[cell, offset]
+                index_map[cell, offset] = index[other] if other >= cell else -1
     return borders[:end]

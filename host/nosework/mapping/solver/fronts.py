@@ -58,7 +58,7 @@ def place_squares(children: np.ndarray, shared: np.ndarray, sizes: np.ndarray) -
 
 
 @kernel
-def _exchange(
+def _extend_add(
     tree: EliminationTree,
     store: Storage,
     node: int,
@@ -73,13 +73,13 @@ def _exchange(
     b = k * (tree.border[node + 1] - tree.border[node])
     for side in range(2 if tree.children[node, 0] >= 0 else 0):
         child = tree.children[node, side]
-        seats = tree.seats_above[tree.border[child] : tree.border[child + 1]]
-        theirs, size = store.squares[store.square_at[child] :], k * len(seats)
-        # A border is a few straight lines, so its seats come in a few unbroken runs.
+        index_map = tree.parent_index[tree.border[child] : tree.border[child + 1]]
+        theirs, size = store.squares[store.square_at[child] :], k * len(index_map)
+        # A border is a few straight lines, so its indices come in a few unbroken runs.
         count = 0
-        for i in range(len(seats)):
-            if i == 0 or seats[i] != seats[i - 1] + 1 or k * seats[i] == s:
-                runs[count, 0], runs[count, 1] = k * i, k * (seats[i] - i)
+        for i in range(len(index_map)):
+            if i == 0 or index_map[i] != index_map[i - 1] + 1 or k * index_map[i] == s:
+                runs[count, 0], runs[count, 1] = k * i, k * (index_map[i] - i)
                 count += 1
         runs[count, 0] = size
         for run in range(count):
@@ -129,7 +129,7 @@ def factorise(
         for position in range(tree.own[node], tree.own[node + 1]):
             cell, column = tree.order[position], k * (position - tree.own[node])
             for offset in range(2 * centre + 1):
-                row = k * tree.seats[position, offset]
+                row = k * tree.index_map[position, offset]
                 if row < 0:
                     continue
                 for j in range(k):
@@ -139,7 +139,7 @@ def factorise(
                             if offset >= centre
                             else blocks[neighbours[cell, offset], centre - offset, i, j]
                         )
-        _exchange(tree, store, node, panel, square, runs, np.bool_(True))
+        _extend_add(tree, store, node, panel, square, runs, np.bool_(True))
         if s == 0:
             continue
         potrf((LOWER, s, panel, f, info))
@@ -193,7 +193,7 @@ def substitute(
         for side in range(2 if tree.children[node, 0] >= 0 else 0):
             child = tree.children[node, side]
             for entry in range(tree.border[child], tree.border[child + 1]):
-                here, there = np.uint64(row * tree.seats_above[entry]), np.uint64(row * entry)
+                here, there = np.uint64(row * tree.parent_index[entry]), np.uint64(row * entry)
                 for part in range(np.uint64(row)):
                     if upwards:
                         front[here + part] += carried[there + part]
@@ -258,4 +258,4 @@ def invert(
             for j in range(k):
                 for i in range(k):
                     result[tree.order[position], j, i] = corner[(at + j) * s + at + i]
-        _exchange(tree, store, node, inverse, square, runs, np.bool_(False))
+        _extend_add(tree, store, node, inverse, square, runs, np.bool_(False))

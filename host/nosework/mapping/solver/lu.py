@@ -96,7 +96,7 @@ def _factorise(
         for i in range(s):
             cell = tree.order[first + i]
             for offset in range(last_offset + 1):
-                j, other = tree.seats[first + i, offset], neighbours[cell, offset]
+                j, other = tree.index_map[first + i, offset], neighbours[cell, offset]
                 if j >= 0:
                     seated[j] = other
                     front[j * f + i] = rows[other, last_offset - offset]
@@ -105,10 +105,10 @@ def _factorise(
             child = tree.children[node, side]
             low, high, at = tree.border[child], tree.border[child + 1], square_at[child]
             for i in range(low, high):
-                seat = tree.seats_above[i]
-                seated[seat] = border_cells[i]
+                index = tree.parent_index[i]
+                seated[index] = border_cells[i]
                 for j in range(low, high):
-                    front[np.uint64(seat * f + tree.seats_above[j])] += squares[np.uint64(at)]
+                    front[np.uint64(index * f + tree.parent_index[j])] += squares[np.uint64(at)]
                     at += 1
 
         for k in range(s):

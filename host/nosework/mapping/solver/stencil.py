@@ -8,24 +8,24 @@ from nosework.core.jit import kernel
 
 
 class Stencil:
-    """The cells of a mask, numbered row by row, and their neighbours within `reach` cells."""
+    """The cells of a mask, numbered row by row, and the three by three block round each."""
 
-    def __init__(self, mask: np.ndarray, reach: int = 1) -> None:
-        self.reach = reach
+    centre = 4  # a cell's own place among its `neighbours`
+
+    def __init__(self, mask: np.ndarray) -> None:
         self.rows, self.columns = (np.ascontiguousarray(at) for at in np.nonzero(mask))
         self.size = len(self.rows)
-        padded = np.full((mask.shape[0] + 2 * reach, mask.shape[1] + 2 * reach), -1, np.int32)
-        self.numbers = padded[reach:-reach, reach:-reach]  # -1 off the mask
+        padded = np.full((mask.shape[0] + 2, mask.shape[1] + 2), -1, np.int32)
+        self.numbers = padded[1:-1, 1:-1]  # -1 off the mask
         self.numbers[self.rows, self.columns] = np.arange(self.size)
-        span = np.arange(2 * reach + 1)
+        span = np.arange(3)
         offsets = (span[:, None] * padded.shape[1] + span).ravel()
         corners = self.rows * padded.shape[1] + self.columns
         self.neighbours = padded.ravel()[corners[:, None] + offsets]
-        self.centre = len(offsets) // 2
 
     def neighbour(self, up: int, right: int) -> np.ndarray:
         """For each cell, the number of the cell that many rows and columns on, or -1."""
-        return self.neighbours[:, self.centre + up * (2 * self.reach + 1) + right]
+        return self.neighbours[:, self.centre + up * 3 + right]
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,9 @@ class StencilMatrix:
 
         Terms in cell -1 are left out.
         """
-        stencil = self.stencil
-        place = stencil.rows, stencil.columns, stencil.reach
+        place = self.stencil.rows, self.stencil.columns
         if not _add_squares(self.blocks, *place, cells, unknowns, slopes):
-            raise ValueError(f"a row couples cells more than {stencil.reach} apart")
+            raise ValueError("a row couples cells more than 1 apart")
 
     def __matmul__(self, vector: np.ndarray) -> np.ndarray:
         product = np.zeros(vector.shape)
@@ -73,7 +72,6 @@ def _add_squares(
     blocks: np.ndarray,
     rows: np.ndarray,
     columns: np.ndarray,
-    reach: int,
     cells: np.ndarray,
     unknowns: np.ndarray,
     slopes: np.ndarray,
@@ -89,9 +87,9 @@ def _add_squares(
                 if there < here:
                     continue
                 up, right = rows[there] - rows[here], columns[there] - columns[here]
-                if up > reach or abs(right) > reach:
+                if up > 1 or abs(right) > 1:
                     return False
-                offset = up * (2 * reach + 1) + right
+                offset = up * 3 + right
                 blocks[here, offset, unknowns[a], unknowns[b]] += slopes[a, i] * slopes[b, i]
     return True
 

@@ -15,13 +15,13 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Affine2D
 
 from nosework.core.files import replacing
 from nosework.core.gas_map import GasMap
 from nosework.view import wording
 from nosework.view.picture import colours
 from nosework.view.picture.colours import Scale
+from nosework.view.picture.floor import draw_cells
 from nosework.view.picture.layers import Arrows, Box, layers
 from nosework.view.picture.legend import (
     ARROW,
@@ -167,17 +167,14 @@ def _fit(box: Box, most_across: float, most_up: float) -> tuple[float, float]:
 
 
 def _panel(axes: Axes, gas_map: GasMap, image: np.ndarray, scale: Scale, title: str) -> None:
-    placed = Affine2D().scale(gas_map.cell).rotate(gas_map.origin_yaw)
-    placed.translate(gas_map.origin_x, gas_map.origin_y)
-    transform = placed + axes.transData
+    shown = draw_cells(axes, gas_map, image)
+    transform = shown.get_transform()
     rows, columns = gas_map.free.shape
     if (image[..., 3] < 255).any():
         ground = Rectangle((0.1, 0.1), columns - 0.2, rows - 0.2, transform=transform, **HATCHING)
         axes.add_artist(ground).set_zorder(-1)
-    extent = (0, columns, 0, rows)
     # Plain pixels, unless there are more cells than dots and a thin wall could vanish.
     crisp = abs(transform.get_matrix()[0, :2]).max() * DPI / axes.figure.dpi >= 1
-    shown = axes.imshow(image, origin="lower", extent=extent, aspect="auto", transform=transform)
     shown.set_interpolation("nearest" if crisp else "auto")
     axes.set_title(title, loc="left", size=12, weight="bold", y=1)
     axes.set(xlabel="x (m)", ylabel="y (m)")

@@ -8,10 +8,10 @@ from nosework.mapping.solver.cholesky import Cholesky
 from nosework.mapping.solver.stencil import Stencil, StencilMatrix
 
 
-def random_system(mask, unknowns, reach, random):
+def random_system(mask, unknowns, random):
     """The same least-squares Hessian as a stencil matrix and, built apart from it, densely."""
-    stencil = Stencil(mask, reach)
-    steps = [(up, right) for up in range(reach + 1) for right in range(reach + 1)]
+    stencil = Stencil(mask)
+    steps = [(up, right) for up in range(2) for right in range(2)]
     cells = np.repeat([stencil.neighbour(*step) for step in steps], unknowns, 0)
     which = np.tile(np.arange(unknowns), len(steps))
     slopes = random.normal(size=cells.shape)
@@ -30,15 +30,14 @@ def random_system(mask, unknowns, reach, random):
     shape=st.tuples(st.integers(1, 18), st.integers(1, 18)),
     fill=st.sampled_from([0.1, 0.5, 0.8, 1.0]),
     unknowns=st.sampled_from([1, 3]),
-    reach=st.integers(1, 2),
     sides=st.sampled_from([1, 2, 40]),
     seed=st.integers(0, 999),
 )
-def test_agrees_with_dense_algebra(shape, fill, unknowns, reach, sides, seed):
+def test_agrees_with_dense_algebra(shape, fill, unknowns, sides, seed):
     random = np.random.default_rng(seed)
     mask = random.random(shape) < fill
     mask[0, 0] = True
-    matrix, dense = random_system(mask, unknowns, reach, random)
+    matrix, dense = random_system(mask, unknowns, random)
     factor = Cholesky(matrix.stencil, unknowns)
     factor.factorise(matrix)
     cells = mask.sum()
@@ -55,7 +54,7 @@ def test_agrees_with_dense_algebra(shape, fill, unknowns, reach, sides, seed):
 def test_threads_do_not_change_the_result(threads, monkeypatch):
     monkeypatch.setattr(schedule, "SMALLEST_SHARE", 0)
     random = np.random.default_rng(threads)
-    matrix, _ = random_system(random.random((25, 30)) < 0.85, 3, 1, random)
+    matrix, _ = random_system(random.random((25, 30)) < 0.85, 3, random)
     rhs = random.normal(size=(matrix.stencil.size, 3))
     results = []
     for count in (1, threads):
@@ -66,7 +65,7 @@ def test_threads_do_not_change_the_result(threads, monkeypatch):
 
 
 def test_an_indefinite_matrix_is_refused_and_leaves_no_factor():
-    matrix, _ = random_system(np.ones((9, 9), bool), 1, 1, np.random.default_rng(0))
+    matrix, _ = random_system(np.ones((9, 9), bool), 1, np.random.default_rng(0))
     factor = Cholesky(matrix.stencil, 1)
     factor.factorise(matrix)
     matrix.blocks[40, 0] = -1
@@ -76,7 +75,7 @@ def test_an_indefinite_matrix_is_refused_and_leaves_no_factor():
         factor.solve(np.ones((81, 1)))
 
 
-def test_a_row_past_the_reach_is_refused():
+def test_a_row_that_couples_far_cells_is_refused():
     matrix = StencilMatrix.zeros(Stencil(np.ones((1, 3), bool)), 1)
     with pytest.raises(ValueError, match="more than 1 apart"):
         matrix.add_squares(np.array([[0], [2]], np.int32), np.zeros(2, int), np.ones((2, 1)))

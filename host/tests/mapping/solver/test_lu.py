@@ -8,17 +8,17 @@ from nosework.mapping.solver.lu import Elimination
 from nosework.mapping.solver.stencil import Stencil, StencilMatrix
 
 
-def random_stencil(random, reach=1):
+def random_stencil(random):
     mask = random.random(random.integers(1, 16, 2)) < random.uniform(0.4, 1)
     mask[0, 0] = True
-    return Stencil(mask, reach)
+    return Stencil(mask)
 
 
 @settings(deadline=None, max_examples=30)
-@given(st.integers(0, 1000), st.integers(1, 2), st.booleans())
-def test_an_unsymmetric_system_matches_dense_algebra(seed, reach, transposed):
+@given(st.integers(0, 1000), st.booleans())
+def test_an_unsymmetric_system_matches_dense_algebra(seed, transposed):
     random = np.random.default_rng(seed)
-    stencil = random_stencil(random, reach)
+    stencil = random_stencil(random)
     rows = -random.random(stencil.neighbours.shape) * (
         random.random(stencil.neighbours.shape) < 0.6
     )
