@@ -1,9 +1,9 @@
-"""Shows that the HIL suite can fail: plants faults in a copy of the board's code, one at a time.
+"""Shows that the tests can fail: plants faults in a copy of the code, one at a time.
 
     uv run python -m tools.faults.plant [WORD ...]
 
-With words, it plants only the faults whose names hold one. It needs MicroPython and NOSEWORK_WASM,
-as docs/testing.md describes. The checkout is never changed.
+With words, it plants only the faults whose names or files hold one, such as `host/`. The board's
+faults need MicroPython and NOSEWORK_WASM, as docs/testing.md describes. The checkout never changes.
 """
 
 import os
@@ -21,12 +21,20 @@ TESTS_FAILED = 1
 
 def source(copy: Path, name: str) -> Path:
     part, _, rest = name.partition("/")
-    return copy / part / f"nosework_{part}" / rest
+    return copy / part / ("nosework" if part == "host" else f"nosework_{part}") / rest
+
+
+def suites(file: str, tests: str) -> list[str]:
+    """The tests that should catch a fault. A board's has a second chance, with the whole suite."""
+    if file.startswith("host/"):
+        return [f"host/tests/{tests}.py"]
+    return [f"hil_tests/test_{tests}.py", "hil_tests"]
 
 
 def first_failure(copy: Path, tests: str) -> str | None:
     folders = [str(copy / part) for part in ("firmware", "protocol", "host")]
-    command = [sys.executable, "-m", "pytest", "-xq", "--tb=no", "--rig", "micropython", tests]
+    command = [sys.executable, "-m", "pytest", "-xq", "--tb=no", tests]
+    command += ["--rig", "micropython"] * tests.startswith("hil_tests")
     # With CI set, a missing interpreter fails the first run, in place of skipping tests.
     # Cached bytecode could hide an edit that keeps a file's size and second.
     settings = {"PYTHONPATH": os.pathsep.join(folders), "CI": "1", "PYTHONDONTWRITEBYTECODE": "1"}
@@ -35,7 +43,9 @@ def first_failure(copy: Path, tests: str) -> str | None:
     )
     if result.returncode == 0:
         return None
-    failed = re.search(r"^(?:FAILED|ERROR) hil_tests/(\S+)", result.stdout, re.MULTILINE)
+    failed = re.search(
+        r"^(?:FAILED|ERROR) (?:hil_tests|host/tests)/(\S+)", result.stdout, re.MULTILINE
+    )
     if result.returncode != TESTS_FAILED or not failed:
         sys.exit(f"pytest could not run:\n{result.stdout}{result.stderr}")
     return failed[1]
@@ -44,11 +54,13 @@ def first_failure(copy: Path, tests: str) -> str | None:
 def main(words: list[str]) -> None:
     listed = tomllib.loads(Path(__file__).with_name("planted.toml").read_text())["faults"]
     faults = {
-        name: fault for name, fault in listed.items() if any(w in name for w in words or [""])
+        name: fault
+        for name, fault in listed.items()
+        if any(w in name + fault[0] for w in words or [""])
     }
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        for part in ("firmware", "protocol", "host", "hil_tests"):
+        for part in ("firmware", "protocol", "host", "hil_tests", "released"):
             shutil.copytree(ROOT / part, copy / part, ignore=shutil.ignore_patterns("*.pyc"))
         for name in ("pyproject.toml", "conftest.py"):
             shutil.copy(ROOT / name, copy)
@@ -59,8 +71,9 @@ def main(words: list[str]) -> None:
         ]
         if stale:
             sys.exit(f"The code has changed. Update planted.toml for: {'; '.join(stale)}.")
-        if failure := first_failure(copy, "hil_tests"):
-            sys.exit(f"With no fault planted, {failure} fails. Mend that first.")
+        for suite in {suites(file, tests)[-1] for file, *_, tests in faults.values()}:
+            if failure := first_failure(copy, suite):
+                sys.exit(f"With no fault planted, {failure} fails. Mend that first.")
 
         missed = 0
         for name, (file, sound, faulty, tests) in faults.items():
@@ -69,11 +82,11 @@ def main(words: list[str]) -> None:
             planted = text.replace(sound, faulty)
             compile(planted, file, "exec")  # a syntax error would be caught, and prove nothing
             path.write_text(planted)
-            failure = first_failure(copy, f"hil_tests/test_{tests}.py")
-            failure = failure or first_failure(copy, "hil_tests")
+            failures = (first_failure(copy, suite) for suite in suites(file, tests))
+            failure = next(filter(None, failures), None)
             path.write_text(text)
             missed += failure is None
-            print(f"{name:34} {failure or 'MISSED'}", flush=True)
+            print(f"{name:42} {failure or 'MISSED'}", flush=True)
     print(f"Caught {len(faults) - missed} of {len(faults)}.")
     sys.exit(missed > 0)
 

@@ -8,6 +8,7 @@ from typing import Any
 from nosework.bridge import Bridge, Command
 from nosework.core.errors import NoseworkError
 from nosework.link.base import Link
+from nosework.link.wire.schema import Values
 
 _PATIENCE_S = 4.0
 _LONGEST_COMMAND_S = 60.0
@@ -50,7 +51,7 @@ class Conversation:
             self.step()
         return command.check()
 
-    def listen(self, seconds: float) -> dict[str, list[dict[str, Any]]]:
+    def listen(self, seconds: float) -> dict[str, list[Values]]:
         """Each message of that time by name, with the seconds since its start as `at`.
 
         If the robot was armed and something stops it, that is an error.

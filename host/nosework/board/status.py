@@ -5,10 +5,11 @@ from array import array
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from statistics import fmean
-from typing import Any
+from typing import TypedDict
 
 from nosework.board.conversation import Conversation
 from nosework.bridge.state import named_bits
+from nosework.core.files import Json
 from nosework.link.wire.calibration import Calibration
 from nosework.link.wire.faults import FAULTS, SENSORS
 from nosework.link.wire.frames import NODES
@@ -20,6 +21,11 @@ from nosework_protocol import bytecode, slots
 _LISTEN_S = 1.6  # long enough for one `health` and three `clock`
 
 
+class TrackingRules(TypedDict):
+    found_level: int | None
+    needs_wind: bool
+
+
 def _program_name(image: bytes) -> str:
     for name in built_in_names():
         if compile_program(load_program(name)) == image:
@@ -27,7 +33,7 @@ def _program_name(image: bytes) -> str:
     return f"one of {len(image)} bytes, CRC-32 {zlib.crc32(image):08x}"
 
 
-def tracking_rules(image: bytes | None, settings: Mapping[str, float] | None) -> dict[str, Any]:
+def tracking_rules(image: bytes | None, settings: Mapping[str, float] | None) -> TrackingRules:
     """What ends a run of this program, and whether it can run with no computer."""
     image, settings, brain = image or b"", settings or {}, array("i", [0] * slots.SIZE)
     bytecode.load(brain, image, len(image), bytecode.ANEMOMETER | bytecode.BUMPER)
@@ -38,7 +44,7 @@ def tracking_rules(image: bytes | None, settings: Mapping[str, float] | None) ->
     }
 
 
-def describe_tracking(rules: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def describe_tracking(rules: TrackingRules) -> Iterator[tuple[str, str]]:
     if level := rules["found_level"]:
         yield "source", f"tracking ends at a level of {level} counts"
     else:
@@ -47,7 +53,7 @@ def describe_tracking(rules: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield "wind", "the program needs it from `nosework run`, so the start switch cannot run it"
 
 
-def gather(robot: Conversation, own_firmware: int) -> dict[str, Any]:
+def gather(robot: Conversation, own_firmware: int) -> Json:
     """Plain data in SI units. What was not heard, or is not fitted, is None."""
     bridge = robot.bridge
     program, settings, calibration = (
@@ -111,7 +117,7 @@ def describe_calibration(calibration: Calibration) -> Iterator[tuple[str, str]]:
     yield "gyro", f"bias {c.gyro_bias:zg} rad/s{inverted}"
 
 
-def describe(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def describe(report: Json) -> Iterator[tuple[str, str]]:
     for name, node in report["nodes"].items():
         age = "as installed here" if node["current"] else "not this nosework's: `nosework flash`"
         yield name, f"protocol {node['protocol']}, firmware {node['firmware']} ({age})"

@@ -20,7 +20,7 @@ def _limited(value: float, lowest: float, highest: float) -> float:
 
 
 class Bridge(Transfers):
-    """Commands are queued, and carried out in order by `step`.
+    """The host's side of one robot. Commands are queued, and carried out in order by `step`.
 
     With `test`, it arms only a board that is in test mode, so it can never turn a real motor.
     """
@@ -34,6 +34,7 @@ class Bridge(Transfers):
         self._host_steers = True
 
     def arm(self) -> Command:
+        """Ask for permission to move. `survey`, `track` and `breathe` do that themselves."""
         self._forget_old_velocity()
         return self._enqueue("arm", self._arm())
 

@@ -2,14 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterable
-from typing import Any
 
 from nosework.link.wire.faults import FAULTS, faults_in
 from nosework.link.wire.frames import HOST, NODES, NOSE, LineAssembler, split_id
 from nosework.link.wire.messages import FITTINGS, FLAGS, MODES, PROTOCOL_VERSION, TABLE
-from nosework.link.wire.schema import Fault
-
-Values = dict[str, Any]
+from nosework.link.wire.schema import Fault, Values
 
 SILENT_S = 1.0
 _ARMED = 1 << FLAGS.index("armed")

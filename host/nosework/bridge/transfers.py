@@ -17,6 +17,7 @@ _WIND_WAIT_S = 2.5
 
 class Transfers(CommandChannel):
     def load_program(self, image: bytes, settings: Mapping[str, float] | None = None) -> Command:
+        """Store a compiled program on the board, and any settings with it."""
         pack_values(SETTINGS, settings or {})
         if len(image) > transfer.MAX_SIZE - transfer.OVERHEAD:
             raise NoseworkError("That program is too large for the board. Simplify it.")
@@ -29,16 +30,18 @@ class Transfers(CommandChannel):
         return self._enqueue("take the program", load())
 
     def load_settings(self, settings: Mapping[str, float], keep_others: bool = True) -> Command:
+        """Store settings by name. Without `keep_others`, the rest return to their defaults."""
         payload = pack_values(SETTINGS, settings)
         load = self._merge_settings(settings) if keep_others else self._store("settings", payload)
         return self._enqueue("take the settings", load)
 
     def load_calibration(self, calibration: Calibration) -> Command:
+        """Store a calibration on the board."""
         store = self._store("calibration", calibration.to_payload())
         return self._enqueue("take the calibration", store)
 
     def fetch(self, record: str) -> Command:
-        """Its value is a program's image, a dict of settings or a Calibration; else None."""
+        """Read back the "program", "settings" or "calibration", as the command's value."""
         return self._enqueue(f"send its {record}", self._fetch(RECORDS.index(record)))
 
     def _merge_settings(self, settings: Mapping[str, float]) -> Procedure:

@@ -1,6 +1,9 @@
 """The `nosework` command. Each module of `commands` is the subcommand of its name."""
 
+import atexit
 import errno
+import gc
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -41,7 +44,18 @@ def application() -> typer.Typer:
     return app
 
 
+def _start_quickly() -> None:
+    """For a process that is ours alone. Most of a short command's time goes on its imports."""
+    # The solver has threads of its own. Those of BLAS would only spin while the rest is loaded.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # or Python's last act is to sweep every module for garbage
+    if sys.argv[1:2] == ["map"]:  # it is soon over, and leaves few cycles
+        gc.disable()
+
+
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        _start_quickly()
     try:
         application()(arguments, prog_name="nosework")
     except NoseworkError as error:

@@ -17,7 +17,7 @@ def with_progress(work: Callable[[Callable[[str], None]], Result]) -> Result:
 
     It runs on a thread of its own, because compiled code holds Ctrl-C back until it returns.
     """
-    stages = ["working"]
+    stages = ["starting"]
     outcome: Future[Result] = Future()
 
     def run() -> None:
@@ -37,7 +37,8 @@ def with_progress(work: Callable[[Callable[[str], None]], Result]) -> Result:
                 print(line.ljust(len(shown)), end="\r", file=sys.stderr, flush=True)
                 shown = line
             elif shown != stages[-1]:
-                print(shown := stages[-1], file=sys.stderr, flush=True)
+                shown = stages[-1]
+                print(f"Still working after {elapsed:.0f} s: {shown}.", file=sys.stderr, flush=True)
     except KeyboardInterrupt:
         print("\nStopped. Nothing was written.", file=sys.stderr, flush=True)
         sys.stdout.flush()

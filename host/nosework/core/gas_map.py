@@ -3,24 +3,36 @@
 import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
 import numpy as np
 
+import nosework
 from nosework.core.errors import NoseworkError
 from nosework.core.files import replacing
 from nosework.core.grid import Grid
 from nosework.core.leaks import LeakEstimate, Verdict, credible_region
 from nosework.core.species import grams_per_hour
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from nosework.core.samples import Samples
+
 FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GasMap(Grid):
-    """Grids over the whole plan: NaN off the free cells, and None where the method has none."""
+    """A map of gas and wind, and what it says of a leak. A notebook shows it as its picture.
+
+    Grids are [row, column] over the whole plan: NaN off the free cells, and None where the method
+    has none. The fields are the entries of map.npz.
+    """
 
     method: str
     free: np.ndarray
@@ -119,6 +131,14 @@ class GasMap(Grid):
                 values[inside, field] = grid[rows[inside].astype(int), columns[inside].astype(int)]
         return values
 
+    def plot(self, samples: "Samples | None" = None) -> "Figure":
+        """The picture of map.png as a matplotlib figure, with the path of `samples` if given."""
+        return nosework.draw_map(self, samples)
+
+    def _repr_png_(self) -> bytes:
+        self.plot().savefig(picture := BytesIO(), format="png")
+        return picture.getvalue()
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write an .npz file with one entry for each attribute that is not None."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -128,6 +148,7 @@ class GasMap(Grid):
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> "GasMap":
+        """Open a map.npz of this release, or of an earlier one."""
         try:
             with np.load(path) as file:
                 values = {name: file[name] for name in file.files}

@@ -16,7 +16,10 @@ DEFAULT_CELL = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Plan(Grid):
-    """Occupancy is 0 in free space, 1 in walls, between them where unsure and NaN where unknown."""
+    """A floor plan, as a grid of [row, column] with row 0 at the lowest y.
+
+    Occupancy is 0 in free space, 1 in walls, between them where unsure and NaN where unknown.
+    """
 
     occupancy: np.ndarray
 

@@ -20,6 +20,8 @@ Number = float | np.ndarray
 
 
 class Pose(NamedTuple):
+    """A place in metres, and a heading in radians counter-clockwise from x."""
+
     x: float = 0.0
     y: float = 0.0
     yaw: float = 0.0

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -20,6 +20,26 @@ MOST_RUNS = 1_000_000
 PATHS_KEPT = 1000
 
 
+class Score(TypedDict):
+    """One entrant in `nosework compare --json`."""
+
+    name: str
+    runs: int
+    arrived: int
+    arrived_nose_off: int | None
+    arrival_interval: list[float]
+    mean_steps: float
+    mean_seconds: float
+    seconds_to_arrive: float | None
+    straightness: float | None
+    false_reports: int
+    ended_closer: int
+    out_of_area: int
+    paper_fitness: float
+    lilliefors: NotRequired[float | None]
+    against: NotRequired[dict[str, dict[str, float]]]
+
+
 @dataclass(frozen=True)
 class Entrant:
     name: str
@@ -27,7 +47,7 @@ class Entrant:
     nose_off: Outcomes | None = None  # which real runs lack
     labels: Sequence[str] = ()  # of real runs: their folders
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Score:
         outcomes, arrived = self.outcomes, self.outcomes.arrived
 
         def mean_of_arrivals(values: np.ndarray) -> float | None:
@@ -59,7 +79,11 @@ def compare(
     jobs: int | None = None,
     paths: bool = False,
 ) -> list[Entrant]:
-    """Each source is a program, as `load_program` takes it, or a policy's `file.py[:Name]`."""
+    """Score trackers on the same episodes, as `nosework compare` does.
+
+    Each source is a program, as `load_program` takes it, or a policy's `file.py[:Name]`. Each
+    result's `summary()` is its entry in the command's JSON.
+    """
     if not 1 <= runs <= MOST_RUNS:
         raise NoseworkError(f"--runs must be from 1 to {MOST_RUNS:,}.")
     policies = {name: load_policy(name) for name in sources if re.search(r"\.py(:\w+)?$", name)}

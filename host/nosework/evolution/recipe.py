@@ -13,6 +13,8 @@ _SMALLEST_ISLAND = 25
 
 @dataclass(frozen=True)
 class Recipe:
+    """The choices that shape an evolution. The defaults are those of `nosework evolve`."""
+
     population: int = 800
     generations: int = 80
     episodes: int = 32  # that each program runs in each generation

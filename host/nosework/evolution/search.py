@@ -65,6 +65,11 @@ def evolve(
     state: State | None = None,
     on_generation: Callable[[State], None] | None = None,
 ) -> Result:
+    """Breed a tracking program for a world. The seed alone fixes the result.
+
+    The result has the `program`, and its `unseen` and `nose_off` outcomes on episodes that it never
+    met. `on_generation` is given each state, from which a later call can go on.
+    """
     recipe, state = recipe or Recipe(), state or State()
     with Trials(world, jobs) as trials:
         while len(state.history) < recipe.generations:

@@ -4,11 +4,10 @@ import csv
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 from nosework.core.files import replacing
 from nosework.evolution import episode
-from nosework.evolution.entrants import Entrant
+from nosework.evolution.entrants import Entrant, Score
 from nosework.evolution.statistics import differences, normality
 
 _TEST_NAMES = {
@@ -28,18 +27,18 @@ def columns(rows: Sequence[Sequence[object]]) -> str:
     )
 
 
-def summaries(entrants: Sequence[Entrant], *, tests: bool) -> list[dict[str, Any]]:
+def summaries(entrants: Sequence[Entrant], *, tests: bool) -> list[Score]:
     found = [entrant.summary() for entrant in entrants]
     if tests:
         for entrant, summary in zip(entrants, found, strict=True):
-            summary |= {"lilliefors": normality(entrant.outcomes), "against": {}}
+            summary["lilliefors"], summary["against"] = normality(entrant.outcomes), {}
         for (a, of_a), (b, of_b) in combinations(zip(entrants, found, strict=True), 2):
             values = differences(a.outcomes, b.outcomes, paired=not a.labels)
             of_a["against"][b.name] = of_b["against"][a.name] = values
     return found
 
 
-def scores_table(found: Sequence[dict[str, Any]]) -> str:
+def scores_table(found: Sequence[Score]) -> str:
     heading = "program,runs,arrived,95% interval,nose off,steps,time,straight,false"
     rows: list[Sequence[object]] = [heading.split(",")]
     for row in found:
@@ -60,7 +59,7 @@ def scores_table(found: Sequence[dict[str, Any]]) -> str:
     return columns(rows)
 
 
-def tests_table(found: Sequence[dict[str, Any]]) -> str:
+def tests_table(found: Sequence[Score]) -> str:
     alone = [[row["name"], _shown(row["lilliefors"], "{:.2g}")] for row in found]
     pairs = [
         [f"{a['name']} and {b['name']}", *(f"{p:.2g}" for p in a["against"][b["name"]].values())]

@@ -13,7 +13,7 @@ FORMAT_VERSION = 1
 
 
 def summarise(gas_map: GasMap, true_source: Point | None = None) -> Json:
-    """The verdict comes first. What the map cannot tell is left out."""
+    """The entries of summary.json, with the verdict first. What cannot be told is left out."""
     known = gas_map.known & gas_map.free
     entries: Json = {
         "verdict": gas_map.verdict,

@@ -17,7 +17,10 @@ SNAP_METRES = 0.6
 
 
 class Planner:
-    """`clearance` is each cell's distance from walls, unknown space and the plan's edge."""
+    """Shortest routes over a plan for a round robot.
+
+    `clearance` is each cell's distance from walls, unknown space and the plan's edge.
+    """
 
     def __init__(self, plan: Plan, radius: float = ROBOT_RADIUS) -> None:
         self.plan = plan = plan.at_cell(plan.default_cell)

@@ -12,7 +12,7 @@ DEFAULT_SPACING = 1.0
 
 
 class Sweep:
-    """The lanes that can be reached from `start`, if it is known. Robots may share them."""
+    """Lanes that cover the floor that can be reached from `start`. Robots may share them."""
 
     def __init__(
         self, planner: Planner, start: Point | None, spacing: float = DEFAULT_SPACING

@@ -42,7 +42,7 @@ class Tree(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """Settings are in the units of the file. Those left out take their defaults."""
+    """A tracking program: a tree, and settings in the units of its file, or else the defaults."""
 
     tree: Tree
     settings: Mapping[str, float] = field(default_factory=dict)
@@ -55,6 +55,7 @@ class Program:
 
     @property
     def text(self) -> str:
+        """The program as a .tree file holds it."""
         settings = [f"{name} = {value!r}".removesuffix(".0") for name, value in self._floats()]
         return "\n".join([f"format = {FORMAT_VERSION}", *settings, "", *self.tree.lines(), ""])
 

@@ -7,8 +7,8 @@ from array import array
 from contextlib import suppress
 from pathlib import Path
 from select import select
-from typing import Any
 
+from nosework.core.files import Json
 from nosework.rigs.interpreter import Boot, MicroPython
 from nosework.rigs.onboard import wires
 from nosework.rigs.pseudo_terminal import PseudoTerminal
@@ -86,7 +86,7 @@ class _Attached(MicroPython):
         self._at_repl = False
         super().__init__(boot, inputs, outputs)
 
-    def _launch(self, setup: dict[str, Any]) -> "subprocess.Popen[bytes]":
+    def _launch(self, setup: Json) -> "subprocess.Popen[bytes]":
         setup |= {"console": True, "run_main": self._run_main}
         return self._spawn(setup, "-i", stdin=self._console.stdin, stdout=self._console.stdout)
 

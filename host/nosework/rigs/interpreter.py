@@ -14,6 +14,7 @@ from typing import Any, Protocol
 
 from nosework.board.board_file import BOARD_PACKAGES, Pins, package_folder
 from nosework.core.errors import NoseworkError
+from nosework.core.files import Json
 from nosework.rigs.onboard import machine, wires
 from nosework.rigs.onboard.circuit import BoardFile, Circuit
 from nosework.rigs.onboard.flash import BLOCK_BYTES, BLOCKS
@@ -131,12 +132,10 @@ class MicroPython:
             os.close(source)
             os.close(sink)
 
-    def _launch(self, setup: dict[str, Any]) -> "subprocess.Popen[bytes]":
+    def _launch(self, setup: Json) -> "subprocess.Popen[bytes]":
         return self._spawn(setup, stdin=subprocess.DEVNULL, stdout=self._printed)
 
-    def _spawn(
-        self, setup: dict[str, Any], *flags: str, **streams: Any
-    ) -> "subprocess.Popen[bytes]":
+    def _spawn(self, setup: Json, *flags: str, **streams: Any) -> "subprocess.Popen[bytes]":
         folders = [package_folder(name).parent for name in BOARD_PACKAGES] + [Path(__file__).parent]
         script = f"from onboard.lockstep import run; run({json.dumps(setup)!r})"
         return subprocess.Popen(

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from threading import Event
 
@@ -28,7 +29,10 @@ INSTRUMENT_SECONDS = 4.0
 
 @dataclass(frozen=True)
 class Attendance:
-    """How the operator takes part. `page` is the address to serve it on."""
+    """How the operator takes part. `page` is the address of the live page, if there is one.
+
+    With `wait`, the missions start only at Enter or the page's Start.
+    """
 
     page: tuple[str, int] | None = ("127.0.0.1", 0)
     wait: bool = False
@@ -53,9 +57,17 @@ class HostClock:
 
 
 def run_live(
-    uris: Sequence[str], options: RunOptions, folder: Path, attendance: Attendance
+    uris: Sequence[str],
+    options: RunOptions,
+    folder: str | PathLike[str],
+    attendance: Attendance | None = None,
 ) -> list[str]:
-    """Run until the missions end or the user does. Gives what went wrong, if anything did."""
+    """Command the robots on some links in real time, as `nosework run` does, and log it all.
+
+    It ends with the missions, or when the user ends it, and gives what went wrong, if anything did.
+    It starts processes, so a script must call it under `if __name__ == "__main__":`.
+    """
+    folder, attendance = Path(folder), attendance or Attendance()
     check_unused(folder)
     with ExitStack() as stack:
         links: list[Link] = []

@@ -1,5 +1,6 @@
 """What a run leaves beside its log, made from the log alone."""
 
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +15,12 @@ from nosework.view.results import write_results
 from nosework.view.wording import findings
 
 
-def write_run_results(folder: Path, beside: str | None = None) -> Json:
-    """Write the map, its picture, the summary and the report, and return the summary.
+def write_run_results(folder: str | PathLike[str], beside: str | None = None) -> Json:
+    """From a run's log, write the map, its picture, the summary and the report beside it.
 
-    The report also shows the map of the method `beside`.
+    It returns the summary. The report also shows the map of the method `beside`.
     """
-    run = read_run(folder)
+    run = read_run(folder := Path(folder))
     if not np.isfinite(run.samples.x + run.samples.gas).any():
         write_report(folder)
         raise NoseworkError(

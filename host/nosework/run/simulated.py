@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
+from os import PathLike
 from pathlib import Path
 
 from nosework.core.errors import NoseworkError
@@ -64,17 +65,17 @@ def open_simulated(
 def run_simulated(
     rig: SimulatedRig,
     options: RunOptions,
-    folder: Path,
+    folder: str | PathLike[str],
     watch: Callable[[Session], None] = lambda session: None,
 ) -> Session:
     """Carry out missions as fast as the rig goes, until they end, stop or run out of time.
 
-    The log's times are the rig's. `watch` is called after every tick.
+    It writes `folder`/run.mcap, whose times are the rig's. `watch` is called after every tick.
     """
     options = fitted_to(
         rig.world, replace(options, starts=options.starts or (Pose(*rig.world.pose),))
     )
-    mapper = cache(lambda: LogMapper(folder))
+    mapper = cache(lambda: LogMapper(Path(folder)))
 
     def latest_map() -> GasMap | None:  # time stands still while it is made
         session.log.flush()
@@ -82,7 +83,7 @@ def run_simulated(
 
     pilots = Briefing(options, [(0, 1)], {0: lambda: rig.world.pose}, latest_map).pilots()
     session = Session(
-        folder, rig.now, [rig.link], pilots, options.plan, options.settings, simulated=True
+        Path(folder), rig.now, [rig.link], pilots, options.plan, options.settings, simulated=True
     )
     deadline, ticks = rig.now + options.seconds, 0
     try:

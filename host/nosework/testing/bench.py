@@ -9,6 +9,7 @@ from nosework.bridge import Bridge, Command
 from nosework.core.poses import Pose
 from nosework.link.wire.faults import faults_in
 from nosework.link.wire.frames import Frame
+from nosework.link.wire.schema import Values
 from nosework.program.compiler import compile_program
 from nosework.program.library import load_program
 from nosework.program.notation import parse_program
@@ -31,7 +32,7 @@ class Bench:
         self.slack = 0.0 if isinstance(rig, SimulatedRig) else _REAL_SLACK_S
         self.host_alive = True
         self.start_pose = Pose(*rig.world.pose)
-        self.messages: list[tuple[float, str, dict[str, Any]]] = []  # from the first robot
+        self.messages: list[tuple[float, str, Values]] = []  # from the first robot
         self.traffic: list[tuple[float, bool, list[Frame]]] = []  # when, if sent, and what
         self.path: list[tuple[float, float]] = []
         self.faults_seen: set[str] = set()
@@ -152,6 +153,6 @@ class Bench:
         self.rig.reboot()
         self.until(lambda: self.robot.reboots > before and self.robot.connected, within=20)
 
-    def heard(self, name: str, since: float = -math.inf) -> list[dict[str, Any]]:
+    def heard(self, name: str, since: float = -math.inf) -> list[Values]:
         """The fields of each message of that name from the robot."""
         return [values for t, kind, values in self.messages if kind == name and t >= since]

@@ -1,11 +1,10 @@
 """The files that every command leaves with a map."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from nosework.core.errors import NoseworkError
@@ -13,14 +12,13 @@ from nosework.core.files import Json, replacing
 from nosework.core.gas_map import GasMap
 from nosework.core.samples import Samples
 from nosework.mapping.summary import summarise
-from nosework.view.picture.figure import SOFTWARE, save_figure
-from nosework.view.picture.trails import Trail, trails
+from nosework.view.picture.figure import SOFTWARE, draw_map, save_figure
 
 MARK_WITHIN_BYTES = 100_000  # a summary's comes after the verdict's reason
 
 
 def write_results(
-    folder: Path,
+    folder: str | PathLike[str],
     gas_map: GasMap,
     samples: Samples | None = None,
     *,
@@ -31,11 +29,10 @@ def write_results(
 ) -> Json:
     """Write map.npz, summary.json and map.png, and return the summary.
 
-    The picture shows `paths`, which are rows of x and y by name, or else where `samples` were
-    taken. `source` is where the leak really is, `summary` adds entries, and `figures` names more
-    formats for the picture, such as "svg".
+    `samples`, `paths` and `source` go to `draw_map`. `summary` adds entries, and `figures` names
+    more formats for the picture, such as "svg".
     """
-    check_folder(folder)
+    check_folder(folder := Path(folder))
     folder.mkdir(parents=True, exist_ok=True)
     gas_map.save(folder / "map.npz")
     entries = summarise(gas_map, source)
@@ -46,13 +43,9 @@ def write_results(
         text = json.dumps(entries, indent=2, default=lambda value: value.tolist())
         scratch.write_text(text + "\n", encoding="utf-8")
 
-    site = math.hypot(*gas_map.free.shape) * gas_map.cell
-    if paths:
-        drawn = [Trail.through(name, np.reshape(xy, (-1, 2)), site) for name, xy in paths.items()]
-    else:
-        drawn = [] if samples is None else trails(samples, site)
+    figure = draw_map(gas_map, samples, paths=paths, source=source)
     for suffix in ("png", *figures):
-        save_figure(folder / f"map.{suffix}", gas_map, drawn, source)
+        save_figure(figure, folder / f"map.{suffix}")
     return entries
 
 

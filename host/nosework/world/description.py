@@ -98,6 +98,8 @@ class Recording:
 
 @dataclass(frozen=True, eq=False)
 class World:
+    """A floor, its air and leaks, and the robot's sensors. `load_world` gives one."""
+
     name: str
     plan: Plan
     air: Diffusion | Filaments | Recording

@@ -24,7 +24,9 @@ class Truth(NamedTuple):
 
 
 class Simulation:
-    """Robots with the same seed and episode share their air, but never meet.
+    """One robot in a world, at a `start` of x, y and a heading in radians.
+
+    Robots with the same seed and episode share their air, but never meet.
 
     Set `forced_gas` to hold a concentration at the left and right nostrils, as on a bench.
     """
@@ -113,9 +115,11 @@ class Simulation:
         return float(u), float(v)
 
     def gas_at(self, x: ArrayLike, y: ArrayLike, t: ArrayLike) -> np.ndarray:
+        """The true concentration at any places and times."""
         return self._air_at(x, y, t)[0]
 
     def wind_at(self, x: ArrayLike, y: ArrayLike, t: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The true velocity of the air at any places and times."""
         _, u, v = self._air_at(x, y, t)
         return u, v
 
@@ -126,6 +130,7 @@ class Simulation:
         return values
 
     def truth(self) -> Truth:
+        """The mean `gas`, `wind_u` and `wind_v` on the plan's grid, and the `leaks`."""
         scene = self._scene
         if len(scene.frames):
             gas = scene.frames.mean(axis=0, dtype=float)

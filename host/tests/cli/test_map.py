@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -96,7 +97,9 @@ def test_long_work_shows_its_stage_and_ends_on_ctrl_c():
     )
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, text=True) as work:
         try:
-            assert "solving\n" in work.stderr
+            assert any(
+                re.fullmatch(r"Still working after \d+ s: solving.\n", s) for s in work.stderr
+            )
             work.send_signal(signal.SIGINT)
             assert work.wait(60) == 130
             assert work.stderr.read().strip() == "Stopped. Nothing was written."

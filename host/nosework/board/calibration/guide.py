@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from nosework.board.conversation import Conversation
 from nosework.core.errors import NoseworkError
 from nosework.link.wire.calibration import Calibration
 from nosework.link.wire.faults import SENSORS
+from nosework.link.wire.schema import Values
 
-Heard = dict[str, list[dict[str, Any]]]
+Heard = dict[str, list[Values]]
 
 CLEAN_S, ZERO_S, SIDE_S, EXPOSURE_S, DECAY_S = 30, 15, 8, 40, 40
 _DUTY, _DRIVE_S = 0.5, 3.0
@@ -44,7 +45,7 @@ def sensors_in_use(without: Sequence[str]) -> list[int]:
     return used
 
 
-def _ticks(body: Sequence[dict[str, Any]]) -> np.ndarray:
+def _ticks(body: Sequence[Values]) -> np.ndarray:
     """How far each encoder went, left and right."""
     readings = np.array([(each["left"], each["right"]) for each in body])
     return ((np.diff(readings, axis=0) + 0x8000) % 0x10000 - 0x8000).sum(axis=0)
@@ -171,7 +172,7 @@ class Guide:
             )
         return heard
 
-    def _pulse(self, output: str, duty: float, seconds: float) -> list[dict[str, Any]]:
+    def _pulse(self, output: str, duty: float, seconds: float) -> list[Values]:
         """The `body` messages from just before the pulse until the robot is at rest again."""
         self._arm()
         before = self._listen(0.5, "body")["body"][-1] | {"at": 0.0}
@@ -192,7 +193,7 @@ class Guide:
             raise NoseworkError("The robot moved while its gyro was measured. Leave it standing.")
         return round(float(np.mean(rates)), 4)
 
-    def _steady_gyro(self, body: Sequence[dict[str, Any]], seconds: float) -> float:
+    def _steady_gyro(self, body: Sequence[Values], seconds: float) -> float:
         steady = [each["gyro"] for each in body if 0.3 * seconds < each["at"] < 0.9 * seconds]
         rate = float(np.mean(steady)) if steady else 0.0
         if abs(rate - body[0]["gyro"]) < _LEAST_TURN_RATE:

@@ -56,9 +56,9 @@ def command(
         from nosework.view.results import check_folder
 
         check_folder(out)
-        report("reading")
+        report("reading the survey")
         read = survey.read()
-        report("mapping")
+        report("making the map")
         try:
             return read, read.estimate(**estimator.keywords(), progress=report)
         except NoseworkError:  # how the files were read often explains the refusal

@@ -9,10 +9,13 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from nosework.core.files import Json
 from nosework.link.wire.frames import Frame, frame_id
 
 if TYPE_CHECKING:
     import numpy as np
+
+Values = dict[str, Any]  # a message's fields by name, as its table says
 
 # Little-endian. A `u30` takes four bytes, and stays below the size at which a board allocates.
 _STRUCT_CODES = {"u8": "B", "i8": "b", "u16": "H", "i16": "h", "u30": "I", "i30": "i"}
@@ -62,7 +65,7 @@ class Message:
         return struct.Struct("<" + "".join(field.code for field in self.fields))
 
     @cached_property
-    def _named(self) -> Callable[..., dict[str, Any]]:
+    def _named(self) -> Callable[..., Values]:
         """Scales raw fields into a dict. Written out like this, it is twice as quick as a loop.
 
         Only numbers of ours go into the source, so a table from a file cannot put code there.
@@ -93,7 +96,7 @@ class Message:
         sender = self.sender if node is None else node
         return Frame(frame_id(self.kind, robot, sender), self._layout.pack(*raw))
 
-    def decode(self, data: bytes) -> dict[str, Any]:
+    def decode(self, data: bytes) -> Values:
         """Values in the fields' units, from exactly `size` bytes."""
         return self._named(self._layout.unpack(data))
 
@@ -125,7 +128,7 @@ class Table:
     def __getitem__(self, name: str) -> Message:
         return self._by_name[name]
 
-    def decode(self, frame: tuple[int, bytes]) -> tuple[Message, dict[str, Any]] | None:
+    def decode(self, frame: tuple[int, bytes]) -> tuple[Message, Values] | None:
         """None for a frame of an unknown kind or the wrong length."""
         identifier, data = frame
         message = self.by_kind.get(identifier >> 5)
@@ -138,7 +141,7 @@ class Table:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Table:
-        def field(entry: dict[str, Any]) -> Field:
+        def field(entry: Json) -> Field:
             entry.update(choices=tuple(entry["choices"]), bits=tuple(entry["bits"]))
             return Field(**entry)
 

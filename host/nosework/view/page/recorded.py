@@ -32,13 +32,13 @@ def story_of(
     progress: Callable[[str], None] = lambda doing: None,
 ) -> Json:
     """`final` saves mapping the whole run again, and `beside` is another map to compare it with."""
-    progress("reading")
+    progress("reading the log")
     run = read_run(log)
     folder = (log if log.is_dir() else log.parent).resolve()
     story = Story(run.settings, run.plan, folder.name, live=False)
     story.add(run)
     summary = {"notes": run.samples.notes, **run.outcome}
-    progress("mapping")
+    progress("making its maps")
     last = None
     for t, last in _maps(run, final):
         story.add_map(map_scene(last), t)

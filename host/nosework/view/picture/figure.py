@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,9 +15,12 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from nosework.core.files import replacing
 from nosework.core.gas_map import GasMap
+from nosework.core.poses import Point
+from nosework.core.samples import Samples
 from nosework.view import wording
 from nosework.view.picture import colours
 from nosework.view.picture.colours import Scale
@@ -32,8 +35,9 @@ from nosework.view.picture.legend import (
     ROW,
     TRUE_SOURCE,
     Legend,
+    Style,
 )
-from nosework.view.picture.trails import Trail
+from nosework.view.picture.trails import Trail, trails
 
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -62,21 +66,37 @@ class Paragraph(NamedTuple):
     colour: str
 
 
-def save_figure(
-    path: Path,
+def draw_map(
     gas_map: GasMap,
-    trails: Sequence[Trail] = (),
-    source: tuple[float, float] | None = None,
-) -> None:
-    """Draw a map into a PNG, SVG or PDF file. `source` is where the leak really is."""
+    samples: Samples | None = None,
+    *,
+    paths: Mapping[str, ArrayLike] | None = None,
+    source: Point | None = None,
+) -> Figure:
+    """The picture of map.png, as a matplotlib figure whose first axes are in the map's metres.
+
+    It shows `paths`, which are rows of x and y by name, or else where `samples` were taken.
+    `source` is where the leak really is.
+    """
+    site = math.hypot(*gas_map.free.shape) * gas_map.cell
+    if paths:
+        drawn = [Trail.through(name, np.reshape(xy, (-1, 2)), site) for name, xy in paths.items()]
+    else:
+        drawn = [] if samples is None else trails(samples, site)
+    with mpl.rc_context(STYLE):
+        return _draw(gas_map, drawn, source)
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """As a PNG, SVG or PDF file."""
     with mpl.rc_context(STYLE), replacing(path) as scratch:
-        options: dict[str, Any] = {}
+        options: Style = {}
         if path.suffix == ".png":
             options = {"pil_kwargs": {"compress_level": 3}, "metadata": {"Software": SOFTWARE}}
-        _draw(gas_map, trails, source).savefig(scratch, dpi=DPI, **options)
+        figure.savefig(scratch, dpi=DPI, **options)
 
 
-def _draw(gas_map: GasMap, trails: Sequence[Trail], source: tuple[float, float] | None) -> Figure:
+def _draw(gas_map: GasMap, trails: Sequence[Trail], source: Point | None) -> Figure:
     drawn = layers(gas_map)
     key_rows = 2 + len(wording.named_leaks(gas_map))
     figure, main, side = _page(drawn.focus, drawn.whole, key_rows, _heading(gas_map))
@@ -196,8 +216,8 @@ def _trails(axes: Axes, trails: Sequence[Trail], legend: Legend) -> None:
     opacity = float(np.clip(20 / max(crossings, 1), 0.08, 0.9))
     crowded = sum(len(trail.dots) for trail in trails) > 600
     for trail, colour in zip(trails, cycle(colours.PATHS)):
-        line: dict[str, Any] = {"color": colour, "lw": 1.1 if crossings < 40 else 0.5}
-        dots: dict[str, Any] = {"color": colour, "ls": "", "marker": "o", "mec": "white"}
+        line: Style = {"color": colour, "lw": 1.1 if crossings < 40 else 0.5}
+        dots: Style = {"color": colour, "ls": "", "marker": "o", "mec": "white"}
         dots["zorder"] = 2 if crowded else 4
         if crossings < 40:  # a halo keeps the line clear over the plume
             axes.plot(*trail.line.T, color="white", lw=2.3, alpha=0.5 * opacity, zorder=1.9)

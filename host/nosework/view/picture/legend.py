@@ -9,8 +9,10 @@ from matplotlib.patches import Rectangle
 
 from nosework.view.picture import colours
 
-HATCHING: dict[str, Any] = {"fc": colours.MASK, "ec": colours.HATCH, "hatch": "////", "lw": 0}
-LIKELIEST: dict[str, Any] = {
+Style = dict[str, Any]  # matplotlib's keywords
+
+HATCHING: Style = {"fc": colours.MASK, "ec": colours.HATCH, "hatch": "////", "lw": 0}
+LIKELIEST: Style = {
     "marker": "*",
     "ms": 15,
     "ls": "",
@@ -18,9 +20,9 @@ LIKELIEST: dict[str, Any] = {
     "mec": colours.INK,
     "zorder": 7,
 }
-OTHER_LEAK: dict[str, Any] = LIKELIEST | {"marker": "D", "ms": 7}
-TRUE_SOURCE: dict[str, Any] = LIKELIEST | {"marker": "X", "ms": 10, "mfc": "white", "zorder": 6}
-ARROW: dict[str, Any] = {
+OTHER_LEAK: Style = LIKELIEST | {"marker": "D", "ms": 7}
+TRUE_SOURCE: Style = LIKELIEST | {"marker": "X", "ms": 10, "mfc": "white", "zorder": 6}
+ARROW: Style = {
     "units": "inches",
     "scale_units": "inches",
     "scale": 1,
