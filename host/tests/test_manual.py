@@ -14,7 +14,7 @@ import nosework
 from nosework.cli import application
 
 ROOT = Path(__file__).parents[2]
-PAGES = {page: page.read_text("utf-8") for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
+PAGES = {page: page.read_text("utf-8") for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]}
 COMMAND = re.compile(r"^ *(?:\$ )?(?:uv run )?nosework ((?:.*\\\n)*.*)", re.MULTILINE)
 COMMANDS = typer.main.get_command(application()).commands
 
@@ -84,7 +84,8 @@ def test_each_command_has_an_example_and_all_its_examples_parse(name):
 @pytest.mark.parametrize(
     "pages",
     [
-        "../README your-data",
+        "../README tutorials/your-data your-data",
+        "tutorials/simulated-robot",
         "methods plume",
         "programs comparing",
         "evolution worlds",
@@ -96,14 +97,15 @@ def test_the_examples_run(cli, readers_files, pages):
         text = PAGES[(ROOT / "docs" / f"{page}.md").resolve()]
         for words in commands_in(text):
             if not NOT_AT_HAND.search(" ".join(words)):
-                status, printed = cli(*words, *SHORTENED.get(words[0], "").split())
+                shorter = "--seconds 4" if "track" in words else SHORTENED.get(words[0], "")
+                status, printed = cli(*words, *shorter.split())
                 assert status == 0, f"{words}: {printed}"
         for program in blocks_in(text, "python"):
             names = {"nosework": nosework, "drive_and_sample": drive_and_sample}
             exec(program.replace("generations=20", "generations=1"), names)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
         target = (page.parent / path).resolve() if path else page

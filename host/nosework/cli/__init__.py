@@ -31,7 +31,8 @@ def _options(
     """Flash, train and run a robot that sniffs out gas leaks, and map what it smells."""
 
 
-def application() -> typer.Typer:
+def application(wanted: str = "") -> typer.Typer:
+    """If `wanted` names a command, the others are left out, which starts sooner."""
     app = typer.Typer(
         callback=_options,
         no_args_is_help=True,
@@ -39,8 +40,9 @@ def application() -> typer.Typer:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
     return app
 
 
@@ -48,6 +50,7 @@ def _start_quickly() -> None:
     """For a process that is ours alone. Most of a short command's time goes on its imports."""
     # The solver has threads of its own. Those of BLAS would only spin while the rest is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it scans every package
     atexit.register(gc.freeze)  # or Python's last act is to sweep every module for garbage
     if sys.argv[1:2] == ["map"]:  # it is soon over, and leaves few cycles
         gc.disable()
@@ -55,9 +58,10 @@ def _start_quickly() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
+        arguments = sys.argv[1:]
         _start_quickly()
     try:
-        application()(arguments, prog_name="nosework")
+        application(*arguments[:1])(arguments, prog_name="nosework")
     except NoseworkError as error:
         sys.exit(str(error))
     except MemoryError:

@@ -32,7 +32,8 @@ def read_settings(
         cause = " ".join(str(error).split())[:200]
         raise NoseworkError(f"{path}: not {syntax} ({cause}). Mend it, or give {what}.") from None
     if not isinstance(stored, dict):
-        names = ", ".join(list(model.model_fields)[:4])
+        entries = model.model_fields
+        names = ", ".join(sorted(entries, key=lambda name: not entries[name].is_required())[:3])
         raise NoseworkError(f"{path}: not {what}. Give a file with entries such as {names}.")
     try:
         return model.model_validate(stored)
@@ -56,8 +57,8 @@ def _explained(problem: ErrorDetails, model: type[BaseModel], what: str) -> str:
             return f"{place} needs named entries, such as {{x: 1, y: 2}}."
         case "literal_error" if place in ("format", "version") and isinstance(given, int):
             return f"its {place} is {given}, which this nosework cannot read. Upgrade nosework."
-    shown = f" is {given!r:.40}" if isinstance(given, str | int | float) else ""
-    return f"{place}{shown}. {problem['msg']}."
+    shown = f"{given!r:.40}" if isinstance(given, str | int | float) else "wrong"
+    return f"{place} is {'empty' if given is None else shown}. {problem['msg']}."
 
 
 def _names(model: type[BaseModel], parts: tuple[int | str, ...]) -> set[str]:

@@ -62,6 +62,10 @@ def test_labels_tell_sensors_apart(read, column, labels, lag):
     assert not samples.recording.any()
 
 
+def test_a_label_typed_in_another_case_is_the_same_sensor(read):
+    assert by_sensor(read("sensor,x,y,gas\nNW,0,0,1\nnw,0,0,2\nS,5,5,3\n")) == [[1, 2], [3]]
+
+
 def test_columns_robots_and_tables_never_share_a_sensor_s_number(read):
     robots = "t,robot,x,y,a,b\n0,r1,0,0,1,2\n0,r2,5,5,3,4\n"
     assert by_sensor(read(robots, gas=["a", "b"])) == [[1], [2], [3], [4]]

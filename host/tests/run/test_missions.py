@@ -296,3 +296,33 @@ def test_the_board_is_told_the_wind_without_the_headwind_of_a_turning_robot():
     robot.bridge.send_wind = Mock()
     robot.hear_wind("Q,000,001.00,M,00,")  # from the mark, so from the left: all of it the swing
     assert robot.bridge.send_wind.call_args.args == pytest.approx((0.3, 0))
+
+
+def test_each_nostril_s_readings_are_placed_on_its_own_side(driver, room, tmp_path):
+    room.world.forced_gas = 1.0, 0.0
+    driver.run(4)
+    driver.session.log.flush()
+    samples = read_run(tmp_path).samples
+    strongest = samples[np.nanargmax(samples.gas)]
+    assert strongest.y == pytest.approx(2.06, abs=0.01)  # it faces west, so its left is south
+    assert strongest.sensor == 0
+
+
+def test_a_robot_waits_behind_another_that_is_in_its_way(tmp_path):
+    starts = (Pose(7, 2.2, math.pi), Pose(6, 2.2, 0))
+    first, second = (Simulation(load_world("room"), start=s, robot=n) for n, s in enumerate(starts))
+    with SimulatedRig(first, others=[second]) as rig:
+        driver = Driver(rig, tmp_path, RunOptions(starts=starts), robots=2)
+        driver.run(1)
+        driver.run(6, do="go", x=4, y=2.2)
+        driver.end()
+    assert 6.5 < first.pose[0] < 6.7
+
+
+def test_a_robot_is_not_steered_by_a_pose_that_is_old(driver, room, monkeypatch):
+    driver.run(1, do="go", x=4, y=2.2)
+    assert room.motors != (0, 0)
+    receive, pose = room.link.receive, TABLE["pose"].kind
+    monkeypatch.setattr(room.link, "receive", lambda: [f for f in receive() if f.kind != pose])
+    driver.run(1)
+    assert room.motors == (0, 0) and driver.session.status.note == "waiting for a pose"

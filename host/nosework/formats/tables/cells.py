@@ -39,8 +39,9 @@ class Cells:
         self.decimal_comma = False
 
     def labels(self, column: Column) -> np.ndarray:
-        """A number for each distinct text, counted from 0."""
-        return self._text(column).fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
+        """A number for each distinct text, whatever its letters' case, counted from 0."""
+        text = self._text(column).fill_null("").str.normalize("NFKC").str.to_lowercase()
+        return text.rank("dense").to_numpy().astype(np.int64) - 1
 
     def numbers(self, column: Column) -> np.ndarray:
         text = original = self._text(column)
