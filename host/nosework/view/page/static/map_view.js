@@ -60,7 +60,8 @@ class MapView {
     if (paths) for (const name of story.robots) this.drawPath(pen, story.paths.get(name), t, story.colourOf(name));
     if (wind) this.drawArrows(pen, scene?.arrows ?? [], shown?.layer === "gas", colours);
     if (scene?.region) this.drawRegion(pen, scene.region, colours);
-    scene?.leaks?.forEach(({ x, y }, index) => this.drawMark(pen, x, y, leakSymbol(scene, index), colours.source, colours.ink));
+    const fill = scene?.verdict === "gas" ? "white" : colours.source;
+    scene?.leaks?.forEach(({ x, y }, index) => this.drawMark(pen, x, y, index ? "◆" : "★", fill, colours.ink));
     if (story.source) this.drawMark(pen, ...story.source, "✖", "white", colours.ink);
     const goals = new Map(Object.entries(story.statusAt(t)?.goal ?? {}));
     for (const name of story.robots) {
@@ -187,7 +188,7 @@ class MapView {
   }
 }
 
-/** Guesses are hollow. */
+/** In the key. Guesses are white, as on the map. */
 function leakSymbol(scene, index) {
   return (scene.verdict === "gas" ? "☆◇" : "★◆")[Math.min(index, 1)];
 }
