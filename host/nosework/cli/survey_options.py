@@ -2,7 +2,7 @@
 
 @with_groups
 def command(survey: SurveyOptions, estimator: EstimatorOptions, out: Path) -> None:
-    survey.read().estimate(**estimator.keywords())
+    survey.read(survey.read_plan()).estimate(**estimator.keywords())
 """
 
 import inspect
@@ -17,6 +17,7 @@ import typer
 from nosework.core.errors import NoseworkError
 
 if TYPE_CHECKING:
+    from nosework.core.plan import Plan
     from nosework.formats.inputs import Survey
 
 
@@ -102,16 +103,22 @@ class SurveyOptions:
     ] = None
     background: Annotated[float | None, _option("LEVEL", "Subtract clean air's level.")] = None
 
-    def read(self) -> "Survey":
-        from nosework.formats.inputs import read_survey
-        from nosework.formats.options import ReadOptions
+    def read_plan(self) -> "Plan | None":
         from nosework.formats.ros_map import read_plan
 
         if self.resolution is not None and self.plan is None:
             raise NoseworkError(
                 "--resolution is for an image given as --plan. Did you mean --cell?"
             )
-        plan = read_plan(self.plan, self.resolution) if self.plan else None
+        return read_plan(self.plan, self.resolution) if self.plan else None
+
+    def files(self, plan: "Plan | None") -> list[Path | str | None]:
+        return [*self.inputs, self.poses, *(plan.files if plan else ())]
+
+    def read(self, plan: "Plan | None") -> "Survey":
+        from nosework.formats.inputs import read_survey
+        from nosework.formats.options import ReadOptions
+
         given = {field.name: getattr(self, field.name) for field in fields(ReadOptions)}
         given |= {"gas": self.gas or (), "units": _pairs("--unit", self.units or ())}
         return read_survey(self.inputs, plan, **given)
@@ -138,6 +145,10 @@ class EstimatorOptions:
     settings: Annotated[list[str] | None, _option("NAME=VALUE", "Set one parameter.", "--set")] = (
         None
     )
+
+    @property
+    def files(self) -> list[Path | None]:
+        return [self.prior, self.parameters]
 
     def keywords(self) -> dict[str, Any]:
         """The keywords of `Survey.estimate`."""

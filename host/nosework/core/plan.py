@@ -1,9 +1,10 @@
 """A floor plan."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class Plan(Grid):
     """
 
     occupancy: np.ndarray
+    files: tuple[Path, ...] = field(default=(), compare=False, repr=False)  # it was read from
 
     def __post_init__(self) -> None:
         occupancy = np.array(self.occupancy, np.float32)

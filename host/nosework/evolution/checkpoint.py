@@ -29,7 +29,8 @@ def _contents(value: object) -> object:
     if isinstance(value, np.ndarray):
         return value.shape, hashlib.sha256(value.tobytes()).hexdigest()
     if is_dataclass(value):
-        return [_contents(getattr(value, f.name)) for f in fields(value) if f.name != "name"]
+        kept = [f.name for f in fields(value) if f.compare and f.name != "name"]
+        return [_contents(getattr(value, name)) for name in kept]
     return [_contents(part) for part in value] if isinstance(value, tuple) else value
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 
-from nosework.core.files import replacing
 from nosework.evolution import episode
 from nosework.evolution.entrants import Entrant, Score
 from nosework.evolution.statistics import differences, normality
@@ -84,7 +83,7 @@ def runs_table(entrant: Entrant, count: int | None = None) -> str:
 
 
 def write_episodes(path: Path, entrants: Sequence[Entrant]) -> None:
-    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+    with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         for number, entrant in enumerate(entrants):
             table = _episode_columns(entrant)

@@ -1,5 +1,7 @@
 """Clocks as loggers really keep them: restarted, set in mid-run, or too coarse for their rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nosework.core.samples import Samples
@@ -29,6 +31,24 @@ def restarts(t: np.ndarray, place: np.ndarray | None = None) -> np.ndarray:
     stretches = [each for each in np.split(t[rows], cuts) if len(each) >= 5]
     spans = np.reshape(sorted((each[1], each[-2]) for each in stretches), (-1, 2))
     return rows[cuts] if (spans[1:, 0] < spans[:-1, 1] - RESTART_SECONDS).any() else none
+
+
+def without_steps(t: np.ndarray, steps: Sequence[tuple[float, float]]) -> np.ndarray:
+    """Times from a clock that was set, on a steady one. `steps` give each moment and new lead.
+
+    A step back makes some times come twice. The rows' order tells them apart, or else they are NaN.
+    """
+    t, before = t.copy(), 0.0
+    for when, lead in steps:
+        step, before = lead - before, lead
+        twice = (t >= when + step - 0.1) & (t <= when + 0.1)
+        later = t > when
+        if len(back := np.flatnonzero((np.diff(t) < step / 2) & twice[1:])) and step < 0:
+            later = np.arange(len(t)) > back[0]
+        elif step < 0:
+            t[twice] = np.nan
+        t[later] -= step
+    return t
 
 
 def spread(t: np.ndarray, place: np.ndarray | None) -> np.ndarray:

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from nosework.core.files import replacing
 from nosework.core.gas_map import GasMap
 from nosework.formats.ros_map import write_map
 
@@ -28,8 +27,7 @@ def write_cells(gas_map: GasMap, path: Path) -> None:
         # In brackets after our own word, a unit from a user's file cannot start a formula.
         titles = {"gas": f"gas ({gas_map.unit})"}
         table = {titles.get(name, name): column for name, column in table.items()}
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        pl.DataFrame(table).write_csv(file)
+    path.write_bytes(pl.DataFrame(table).write_csv().encode())
 
 
 def write_gas_grid(gas_map: GasMap, path: Path) -> None:

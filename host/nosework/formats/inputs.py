@@ -12,15 +12,15 @@ import numpy as np
 import nosework
 from nosework.core.errors import NoseworkError
 from nosework.core.gas_map import GasMap
+from nosework.core.outputs import LOG_NAME
 from nosework.core.plan import Plan
 from nosework.core.poses import Poses
 from nosework.core.samples import Samples
 from nosework.core.species import species_key
-from nosework.formats.clocks import apart
+from nosework.formats.clocks import apart, without_steps
 from nosework.formats.options import ReadOptions
-from nosework.formats.streams import Streams, own_poses, side_by_side, to_samples
+from nosework.formats.streams import Places, Streams, own_poses, side_by_side, to_samples
 from nosework.formats.window import within
-from nosework.runlog.layout import LOG_NAME
 
 if TYPE_CHECKING:
     from nosework.formats.bags.frames import Mounts
@@ -74,10 +74,11 @@ def read_survey(
     paths = list({path.resolve(): path for path in paths}.values())
     kinds = [_kind(path) for path in paths]
     _check_options(options, kinds)
-    poses = None
+    given = None
     # A bag takes its poses from a topic, too.
     if options.poses and ("bag" not in kinds or Path(options.poses).is_file()):
-        poses = read_poses(Path(options.poses), options)
+        given = _read_poses(Path(options.poses), options)
+    poses = _one_path(given) if given and set(kinds) != {"log"} else None
 
     surveys = []
     mounts: Mounts = {}
@@ -85,9 +86,10 @@ def read_survey(
         surveys.append(Survey(_read_tables(tables, options, poses, len(tables) == len(paths))))
     for path, kind in zip(paths, kinds, strict=True):
         if kind == "log":
-            from nosework.formats.run_log import read_run
+            from nosework.formats.run_log import clock_steps, read_run
 
-            run = read_run(path, poses=poses, model=options.gas_model)
+            on_its_clock = _one_path(given, clock_steps(path)) if given else None
+            run = read_run(path, poses=on_its_clock, model=options.gas_model)
             surveys.append(Survey(run.samples, run.plan, [run]))
         elif kind == "bag":
             from nosework.formats.bags.survey import read_bag
@@ -102,16 +104,16 @@ def read_survey(
     return Survey(samples, plan, [run for survey in surveys for run in survey.runs])
 
 
-def read_poses(path: Path, options: ReadOptions | None = None) -> Poses:
+def _read_poses(path: Path, options: ReadOptions) -> list[Streams]:
     """A robot's path from a TUM file, or a table of time, x, y and perhaps yaw or a quaternion."""
     from nosework.formats.tables.layout import Layout
     from nosework.formats.tables.survey import read_table
 
-    table = Layout(path, replace(options or ReadOptions(), sheet=None), poses_only=True)
+    table = Layout(path, replace(options, sheet=None), poses_only=True)
     for role in ("x", "time"):
         if role not in table.columns:
             raise table.missing(role)
-    return _one_path(read_table(table)[0])
+    return read_table(table)[0]
 
 
 def _kind(path: Path) -> str:
@@ -189,7 +191,10 @@ def _check_columns(tables: "list[Layout]", have_poses: bool, alone: bool) -> Non
         raise next(table for table in tables if table.has_readings).missing("gas")
 
 
-def _one_path(sources: Sequence[Streams]) -> Poses:
+def _one_path(sources: Sequence[Streams], steps: Sequence[tuple[float, float]] = ()) -> Poses:
+    if steps:  # which the reader of the table may have taken for new recordings
+        t, *rest = np.hstack([each.places for each in sources if each.places])
+        sources = [Streams(sources[0].path, Places(without_steps(t, steps), *rest))]
     parts = [(own_poses(each), each.path) for each in sources if each.places]
     for poses, path in parts:
         if not len(poses):

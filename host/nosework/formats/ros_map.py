@@ -1,6 +1,7 @@
 """Floor plans as ROS's map_server keeps them: a YAML file and an image."""
 
 import warnings
+from io import BytesIO
 from os import PathLike
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Literal, Self
@@ -11,7 +12,6 @@ from PIL import Image
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from nosework.core.errors import NoseworkError
-from nosework.core.files import replacing
 from nosework.core.plan import Plan
 from nosework.core.settings_file import read_settings
 from nosework.formats import limits
@@ -69,13 +69,14 @@ def read_plan(path: str | PathLike[str], resolution: float | None = None) -> Pla
                 f"{path}: an image has no scale. Give the map's YAML file, or the metres that one"
                 " pixel covers, such as --resolution 0.05."
             )
-        return Plan(_read_image(path, Shading()), cell=resolution)
+        return Plan(_read_image(path, Shading()), (path,), cell=resolution)
     if resolution is not None:
         raise NoseworkError(f"{path} states its own resolution. Leave --resolution out.")
 
     stated = read_settings(path, _MapFile, "a ROS map")
-    occupancy, (x, y, yaw) = _read_image(_image_path(path, stated.image), stated), stated.origin
-    return Plan(occupancy, cell=stated.resolution, origin_x=x, origin_y=y, origin_yaw=yaw)
+    image, (x, y, yaw) = _image_path(path, stated.image), stated.origin
+    corner = {"origin_x": x, "origin_y": y, "origin_yaw": yaw}
+    return Plan(_read_image(image, stated), (path, image), cell=stated.resolution, **corner)
 
 
 def write_map(
@@ -84,8 +85,8 @@ def write_map(
     """Write a `raw` ROS map, from 0 to 100 and NaN for unknown, with its PGM image beside it."""
     image = path.with_suffix(".pgm")
     pixels = np.nan_to_num(np.round(percent[::-1]), nan=255).astype(np.uint8)
-    with replacing(image) as scratch:
-        Image.fromarray(pixels).save(scratch)
+    Image.fromarray(pixels).save(packed := BytesIO(), "PPM")
+    image.write_bytes(packed.getvalue())  # Pillow's own writing takes part of a file for all
     fields = {
         "image": image.name,
         "mode": "raw",
@@ -94,9 +95,8 @@ def write_map(
         "negate": 0,
         **Shading().model_dump(include={"occupied_thresh", "free_thresh"}),
     }
-    with replacing(path) as scratch:
-        text = yaml.safe_dump(fields | more, sort_keys=False, default_flow_style=None)
-        scratch.write_text(text, encoding="utf-8")
+    text = yaml.safe_dump(fields | more, sort_keys=False, default_flow_style=None)
+    path.write_text(text, encoding="utf-8")
 
 
 def _image_path(path: Path, name: str) -> Path:

@@ -8,8 +8,6 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from nosework.core.errors import NoseworkError
-from nosework.core.files import replacing
 from nosework.formats.run_log import Run, RunReader
 from nosework.link.wire.faults import SENSORS
 from nosework.link.wire.messages import PHASES
@@ -23,22 +21,16 @@ CANDUMP = "candump"
 def export(log: Path, targets: dict[str, Path]) -> tuple[str, ...]:
     """Write each of `TABLES` or `CANDUMP` to its target, and say what the log is missing."""
     reader = RunReader(log)
-    for target in targets.values():
-        if target.suffix.lower() == ".mcap" or target.resolve() == reader.log.path.resolve():
-            raise NoseworkError(f"{target}: that is a log's name. Name a .csv file or a folder.")
     with ExitStack() as stack:
-        files = {}
-        for name, target in targets.items():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            files[name] = stack.enter_context(stack.enter_context(replacing(target)).open("wb"))
+        files = {name: stack.enter_context(target.open("wb")) for name, target in targets.items()}
         if CANDUMP in files:
             frames = LogReader(log) if len(files) > 1 else reader.log
             _write_candump(frames, files.pop(CANDUMP))
         for piece in reader.pieces(final=True) if files else ():
             for name, table in _tables(piece):
                 if file := files.get(name):
-                    table.write_csv(file, include_header=not file.tell(), float_scientific=False)
-                    file.flush()
+                    text = table.write_csv(include_header=not file.tell(), float_scientific=False)
+                    file.write(text.encode())
     return reader.log.notes
 
 

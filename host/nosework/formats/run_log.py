@@ -17,13 +17,21 @@ from nosework.core.samples import Samples
 from nosework.formats.run_robot import RobotDecoder, Telemetry
 from nosework.link.wire.messages import TABLE
 from nosework.link.wire.schema import Table
-from nosework.runlog.events import Anchor, AnemometerLine, Event, Outcome, PoseLine, Status
+from nosework.runlog.events import (
+    Anchor,
+    AnemometerLine,
+    ClockStep,
+    Event,
+    Outcome,
+    PoseLine,
+    Status,
+)
 from nosework.runlog.layout import FRAME
 from nosework.runlog.reader import Batch, LogReader
 from nosework.runlog.settings import RunSettings
 
 _PLAN, _TABLE = "plan.npz", "messages.json"
-_SENSOR_EVENTS = Anchor | AnemometerLine | PoseLine  # already in the samples and paths
+_SENSOR_EVENTS = Anchor | AnemometerLine | PoseLine | ClockStep  # already in the samples and paths
 
 
 @dataclass(frozen=True)
@@ -84,7 +92,7 @@ class RunReader:
         if _PLAN in self.log.attachments:
             with np.load(BytesIO(self.log.attachments[_PLAN])) as stored:
                 placement = {name: float(stored[name]) for name in stored if name != "occupancy"}
-                self.plan = Plan(stored["occupancy"], **placement)
+                self.plan = Plan(stored["occupancy"], (self.log.path,), **placement)
         robots = self.settings.robots
         if poses is not None and len(robots) > 1:
             raise NoseworkError(
@@ -146,6 +154,12 @@ class RunReader:
         return Run(
             self.settings, self.plan, samples, robots, events, statuses, self._outcome, *ends
         )
+
+
+def clock_steps(path: Path) -> list[tuple[float, float]]:
+    """Each time that the system's clock was set in a run, and its lead on the log's from then."""
+    events = (event for batch in LogReader(path).batches() for event in batch.events)
+    return [(event.t, event.lead) for event in events if isinstance(event, ClockStep)]
 
 
 def read_run(

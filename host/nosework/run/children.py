@@ -19,6 +19,7 @@ POLL_SECONDS = 0.01
 BUSY_FILE_SECONDS = 10.0
 REST_A_SAVE = 20
 RESTARTS = 3
+ENDING_SECONDS = 2.0  # a process that waits on a dead disk may not even die
 
 
 class Notice(NamedTuple):
@@ -59,7 +60,7 @@ class Child:
 
     def end(self) -> None:
         self.process.kill()
-        self.process.join()
+        self.process.join(ENDING_SECONDS)
         self._pipe.close()
 
     def _start(self) -> None:

@@ -9,7 +9,7 @@ from nosework.rigs.simulated import SimulatedRig
 from nosework.run.missions.pilot import Mission
 from nosework.run.options import RunOptions
 from nosework.run.results import write_run_results
-from nosework.run.session import Session, check_unused
+from nosework.run.session import Session, run_outputs
 from nosework.run.simulated import run_simulated
 from nosework.world.library import load_world
 from nosework.world.simulation import Simulation
@@ -23,9 +23,9 @@ def demo_options() -> RunOptions:
     return RunOptions(missions=missions, program=load_program(PROGRAM), seconds=600)
 
 
-def run_demo(folder: Path, seed: int, say: Callable[[str], None]) -> Json:
+def run_demo(folder: Path, seed: int, say: Callable[[str], None], *, force: bool = False) -> Json:
     """Write the run and its map, and return the summary."""
-    check_unused(folder)
+    run_outputs(folder, force=force).clear()
     stages = iter(
         (
             "A simulated robot sweeps the room.",

@@ -12,6 +12,7 @@ from threading import Event
 
 from nosework.board.discovery import find_robots
 from nosework.core.errors import NoseworkError
+from nosework.core.outputs import Inputs
 from nosework.link.base import Link
 from nosework.link.uri import open_link, parse
 from nosework.run.briefing import Briefing, TruePose, check_missions
@@ -19,12 +20,14 @@ from nosework.run.children import Child, Notice, keep_map, serve_page
 from nosework.run.instruments import Lines
 from nosework.run.options import RunOptions
 from nosework.run.saved_map import SavedMap
-from nosework.run.session import BY_OPERATOR, Session, check_unused
+from nosework.run.session import BY_OPERATOR, Session, run_outputs
 from nosework.run.terminal import Quit, RunTerminal
+from nosework.runlog.events import ClockStep
 
 LOOP_SECONDS = 0.01
 ASLEEP_SECONDS = 2.0
 INSTRUMENT_SECONDS = 4.0
+STEP_SECONDS = 0.1  # a smaller change of the system's clock is not worth recording
 
 
 @dataclass(frozen=True)
@@ -55,20 +58,30 @@ class HostClock:
         self._wall, self._steady = wall, steady
         return steady + self._offset
 
+    @property
+    def system_lead(self) -> float:
+        """How far the system's clock, which stamps other programs' poses, is ahead of this one."""
+        return self._wall - self._steady - self._offset
+
 
 def run_live(
     uris: Sequence[str],
     options: RunOptions,
     folder: str | PathLike[str],
     attendance: Attendance | None = None,
+    *,
+    inputs: Inputs = (),
+    force: bool = False,
 ) -> list[str]:
     """Command the robots on some links in real time, as `nosework run` does, and log it all.
 
     It ends with the missions, or when the user ends it, and gives what went wrong, if anything did.
+    `force` is the command's option, and even with it the files of `inputs` are never replaced.
     It starts processes, so a script must call it under `if __name__ == "__main__":`.
     """
     folder, attendance = Path(folder), attendance or Attendance()
-    check_unused(folder)
+    inputs = [*inputs, *(options.plan.files if options.plan else ())]
+    earlier_results = run_outputs(folder, inputs, force=force)
     with ExitStack() as stack:
         links: list[Link] = []
         true_poses: dict[int, TruePose] = {}
@@ -111,6 +124,7 @@ def run_live(
         )
         run = LiveRun(session, clock, terminal, ending, anemometers, pose_sources)
         try:
+            earlier_results.clear()
             session.log.flush_in_background()
             run.children.append(Child("mapper", keep_map, folder))
             if attendance.page:
@@ -125,7 +139,7 @@ def run_live(
             acknowledged = session.end(clock, lambda: time.sleep(LOOP_SECONDS))
             for child in run.children:
                 child.end()
-            for half_written in folder.glob(".map.*.npz"):
+            for half_written in () if session.log.stalled else folder.glob(".map.*.npz"):
                 half_written.unlink()
     if session.log.failure:
         raise NoseworkError(f"{session.log.failure} `nosework map` reads what the log holds.")
@@ -144,6 +158,7 @@ class LiveRun:
         pose_sources: Sequence[Lines],
     ) -> None:
         self.children: list[Child] = []
+        self._system_lead = 0.0
         self._session, self._clock, self._terminal, self._ending = session, clock, terminal, ending
         robots = [pilot.robot for pilot in session.pilots]
         self._anemometers = list(zip(robots, anemometers, strict=False))
@@ -170,6 +185,9 @@ class LiveRun:
             if self._clock.paused:  # after the orders, as they may be older than the pause
                 self._clock.paused = False
                 session.stop("This computer slept or stalled, so the robot stays stopped.")
+            if abs(self._clock.system_lead - self._system_lead) > STEP_SECONDS:
+                self._system_lead = self._clock.system_lead
+                session.log.event(now, ClockStep(lead=self._system_lead))
             self._read_instruments(now)
             if now >= check_at:
                 check_at = math.inf
@@ -195,7 +213,9 @@ class LiveRun:
         for robot, source in self._anemometers:
             source.understood += sum(robot.hear_wind(line) for line in source.read())
         for robot, source in self._pose_sources:
-            source.understood += sum(robot.hear_pose(now, line) for line in source.read())
+            source.understood += sum(
+                robot.hear_pose(now, line, self._system_lead) for line in source.read()
+            )
 
     def _check_instruments(self, now: float) -> None:
         expected = (

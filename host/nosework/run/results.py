@@ -8,21 +8,27 @@ import numpy as np
 from nosework.core.errors import NoseworkError
 from nosework.core.files import Json
 from nosework.core.gas_map import GasMap
+from nosework.core.outputs import RUN_RESULTS, Outputs
 from nosework.formats.inputs import Survey
 from nosework.formats.run_log import read_run
 from nosework.view.page.report import write_report
-from nosework.view.results import write_results
+from nosework.view.results import write_map_files
 from nosework.view.wording import findings
 
 
-def write_run_results(folder: str | PathLike[str], beside: str | None = None) -> Json:
+def write_run_results(
+    folder: str | PathLike[str], beside: str | None = None, *, force: bool = False
+) -> Json:
     """From a run's log, write the map, its picture, the summary and the report beside it.
 
-    It returns the summary. The report also shows the map of the method `beside`.
+    It returns the summary. The report also shows the map of the method `beside`. `force`
+    replaces files of those names that were edited, or that nosework did not write.
     """
     run = read_run(folder := Path(folder))
+    outputs = Outputs(folder, RUN_RESULTS, force=force, by_run=True)
     if not np.isfinite(run.samples.x + run.samples.gas).any():
-        write_report(folder)
+        with outputs.writing() as scratch:
+            write_report(scratch, log=folder)
         raise NoseworkError(
             f"{folder} holds the log and the report, but no map. Readings of gas count once the "
             "robot is started, its sensors are warm and its pose is known, and none did."
@@ -30,16 +36,17 @@ def write_run_results(folder: str | PathLike[str], beside: str | None = None) ->
     survey = Survey(run.samples, run.plan, [run])
     gas_map = survey.estimate()
     about = {"seconds": round(run.end - run.start, 1), "simulated": run.settings.simulated}
-    summary = write_results(
-        folder,
-        gas_map,
-        run.samples,
-        paths=run.paths(),
-        source=run.settings.source,
-        summary=about | run.outcome,
-    )
     other = survey.estimate(beside, cell=gas_map.cell) if beside else None
-    write_report(folder, other)
+    with outputs.writing() as scratch:
+        summary = write_map_files(
+            scratch,
+            gas_map,
+            run.samples,
+            paths=run.paths(),
+            source=run.settings.source,
+            summary=about | run.outcome,
+        )
+        write_report(scratch, other, folder)
     return summary
 
 

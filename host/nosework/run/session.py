@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from nosework.core.files import Json
+from nosework.core.outputs import LOG_NAME, RUN_RESULTS, Inputs, Outputs
 from nosework.core.plan import Plan
 from nosework.core.poses import Pose
 from nosework.formats.run_log import attachments
@@ -22,11 +23,10 @@ from nosework.runlog.events import (
     Status,
 )
 from nosework.runlog.foxglove import Copies
-from nosework.runlog.layout import LOG_NAME
 from nosework.runlog.orders import Go, Order, Place, Switch
 from nosework.runlog.settings import RunSettings
 from nosework.runlog.writer import LogWriter, already_there
-from nosework.view.results import check_folder
+from nosework.view.results import EXTRA_FILES
 
 STATUS_SECONDS = 0.25
 STOP_SECONDS = 1.5  # by then a robot that did not hear its stop has lost its lease
@@ -36,11 +36,11 @@ KEYS = {"up": (1, 0), "down": (-1, 0), "left": (0, 1), "right": (0, -1)}
 _STATES = ("running", "stopped", "waiting", "done")
 
 
-def check_unused(folder: Path) -> None:
-    """Refuse early what the log would refuse once everything is ready."""
+def run_outputs(folder: Path, inputs: Inputs = (), *, force: bool = False) -> Outputs:
+    """Refuse early what the log, or the results, would refuse later."""
     if (folder / LOG_NAME).exists():
         raise already_there(folder)
-    check_folder(folder)
+    return Outputs(folder, RUN_RESULTS, inputs, force=force, stale=EXTRA_FILES)
 
 
 class Session:

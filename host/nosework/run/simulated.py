@@ -20,7 +20,7 @@ from nosework.rigs.simulated import SimulatedRig
 from nosework.run.briefing import Briefing, TruePose
 from nosework.run.live_map import LogMapper
 from nosework.run.options import RunOptions
-from nosework.run.session import Session
+from nosework.run.session import Session, run_outputs
 from nosework.world.library import load_world
 from nosework.world.simulation import Simulation
 
@@ -82,6 +82,7 @@ def run_simulated(
         return mapper().update()
 
     pilots = Briefing(options, [(0, 1)], {0: lambda: rig.world.pose}, latest_map).pilots()
+    run_outputs(Path(folder)).clear()
     session = Session(
         Path(folder), rig.now, [rig.link], pilots, options.plan, options.settings, simulated=True
     )

@@ -72,6 +72,13 @@ class Note(_Event, frozen=True):
     text: str
 
 
+class ClockStep(_Event, frozen=True):
+    """The system's clock was set. From now on it is `lead` seconds ahead of the log's."""
+
+    kind: Literal["clock_step"] = "clock_step"
+    lead: float
+
+
 class RobotStatus(BaseModel, frozen=True):
     pose: Point | None
     gas: float | None
@@ -112,6 +119,7 @@ Event = (
     | MissionChange
     | OrderGiven
     | Note
+    | ClockStep
     | Status
     | Outcome
 )

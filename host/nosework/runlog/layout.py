@@ -9,7 +9,6 @@ import numpy as np
 FORMAT_VERSION = 1
 LIBRARY = "nosework"
 METADATA = "nosework"
-LOG_NAME = "run.mcap"
 
 # The record of a run is on these two channels. All others are decoded copies for Foxglove, and
 # come after them in every chunk, so that a reader can skip the rest of the chunk.

@@ -20,6 +20,7 @@ from mcap.opcode import Opcode
 from mcap.writer import MCAP0_MAGIC
 
 from nosework.core.errors import NoseworkError
+from nosework.core.outputs import LOG_NAME
 from nosework.runlog import layout
 from nosework.runlog.events import Event, decode
 from nosework.runlog.layout import MESSAGE_HEAD, RECORD_HEAD
@@ -51,7 +52,7 @@ def is_run_log(path: Path) -> bool:
 
 class LogReader:
     def __init__(self, path: Path) -> None:
-        self.path = path / layout.LOG_NAME if path.is_dir() else path
+        self.path = path / LOG_NAME if path.is_dir() else path
         self.attachments: dict[str, bytes] = {}
         self.finished = False
         self.damaged_parts = 0

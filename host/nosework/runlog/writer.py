@@ -1,6 +1,7 @@
 """Recording a run. Recording only queues; `flush` does the work, on any one thread."""
 
 import json
+import math
 import threading
 import time
 from collections import deque
@@ -114,9 +115,21 @@ class LogWriter:
         """Have the background flush come now, as the live map is waiting for what was recorded."""
         self._hurried.set()
 
+    @property
+    def stalled(self) -> bool:
+        return bool(self.failure and self._stall)
+
     def close(self) -> None:
+        """Finish the file, but do not wait for ever on a disk that does not answer."""
         self._closing.set()
         self.hurry()
+        finishing = threading.Thread(target=self._finish, daemon=True)
+        finishing.start()
+        finishing.join(SYNC_SECONDS if self._stall else STALL_SECONDS)
+        if finishing.is_alive():
+            self._waited = math.inf
+
+    def _finish(self) -> None:
         while self._threads:
             self._threads.pop().join()
         self.flush()

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from nosework.core.outputs import LOG_NAME
 from nosework.formats.run_log import attachments
 from nosework.runlog.events import Anchor, BoardCalibration, BoardSettings
-from nosework.runlog.layout import LOG_NAME
 from nosework.runlog.settings import RunSettings
 from nosework.runlog.writer import LogWriter
 from nosework.testing.bench import Bench

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
-from nosework.core.files import replacing
 from nosework.core.plan import Plan
 from nosework.evolution import episode
 from nosework.evolution.entrants import Entrant
@@ -18,6 +17,7 @@ from nosework.evolution.search import Generation
 from nosework.program.primitives import TESTS
 from nosework.program.tree import Tree
 from nosework.view.picture import colours
+from nosework.view.picture.figure import write_figure
 from nosework.view.picture.floor import draw_floor
 
 PATHS_DRAWN = 16  # which are all in a world's first scene
@@ -26,8 +26,8 @@ _ARRIVED, _FAILED = colours.PATHS[0], colours.PATHS[-1]
 
 def _save(figure: Figure, path: Path) -> None:
     undated = {".svg": {"Date": None}}.get(path.suffix)
-    with replacing(path) as scratch, rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):
-        figure.savefig(scratch, dpi=150, metadata=undated, bbox_inches="tight")
+    with rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):
+        write_figure(figure, path, dpi=150, metadata=undated, bbox_inches="tight")
 
 
 def draw_fitness(path: Path, histories: Sequence[Sequence[Generation]]) -> None:

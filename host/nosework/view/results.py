@@ -2,19 +2,31 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
+from zipfile import BadZipFile
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from nosework.core.errors import NoseworkError
-from nosework.core.files import Json, replacing
+from nosework.core.files import Json
 from nosework.core.gas_map import GasMap
+from nosework.core.outputs import Inputs, Outputs
 from nosework.core.samples import Samples
 from nosework.mapping.summary import summarise
 from nosework.view.picture.figure import SOFTWARE, draw_map, save_figure
 
-MARK_WITHIN_BYTES = 100_000  # a summary's comes after the verdict's reason
+ALWAYS = ("map.npz", "map.png", "summary.json")
+EXTRAS = {
+    "csv": ("map_cells.csv",),
+    "ros": ("map_gas.yaml", "map_gas.pgm"),
+    "svg": ("map.svg",),
+    "pdf": ("map.pdf",),
+}
+EXTRA_FILES = [name for group in EXTRAS.values() for name in group]
+_MARKS = {"map.npz": "format_version", "map.png": SOFTWARE, "summary.json": '"samples_used"'}
 
 
 def write_results(
@@ -25,38 +37,62 @@ def write_results(
     paths: Mapping[str, ArrayLike] | None = None,
     source: tuple[float, float] | None = None,
     summary: Json | None = None,
-    figures: Sequence[str] = (),
+    also: Sequence[str] = (),
+    force: bool = False,
 ) -> Json:
-    """Write map.npz, summary.json and map.png, and return the summary.
+    """Write map.npz, summary.json and map.png, all or none, and return the summary.
 
-    `samples`, `paths` and `source` go to `draw_map`. `summary` adds entries, and `figures` names
-    more formats for the picture, such as "svg".
+    `samples`, `paths` and `source` go to `draw_map`, and `summary` adds entries. `also` and
+    `force` are the options of `nosework map`.
     """
-    check_folder(folder := Path(folder))
-    folder.mkdir(parents=True, exist_ok=True)
+    with map_outputs(Path(folder), also, force=force).writing() as scratch:
+        return write_map_files(
+            scratch, gas_map, samples, paths=paths, source=source, summary=summary, also=also
+        )
+
+
+def map_outputs(folder: Path, also: Sequence[str], inputs: Inputs = (), *, force: bool) -> Outputs:
+    for extra in set(also) - set(EXTRAS):
+        raise NoseworkError(f"There is no output {extra!r}. There are: {', '.join(EXTRAS)}.")
+    names = [*ALWAYS, *(name for extra in dict.fromkeys(also) for name in EXTRAS[extra])]
+    return Outputs(folder, names, inputs, force=force, older=_from_first_release, stale=EXTRA_FILES)
+
+
+def write_map_files(
+    folder: Path,
+    gas_map: GasMap,
+    samples: Samples | None,
+    *,
+    paths: Mapping[str, ArrayLike] | None,
+    source: tuple[float, float] | None,
+    summary: Json | None,
+    also: Sequence[str] = (),
+) -> Json:
+    """The same, into the scratch folder of some `Outputs`."""
     gas_map.save(folder / "map.npz")
     entries = summarise(gas_map, source)
     if samples is not None and samples.notes:
         entries["notes"] = list(samples.notes)
     entries |= summary or {}
-    with replacing(folder / "summary.json") as scratch:
-        text = json.dumps(entries, indent=2, default=lambda value: value.tolist())
-        scratch.write_text(text + "\n", encoding="utf-8")
-
     figure = draw_map(gas_map, samples, paths=paths, source=source)
-    for suffix in ("png", *figures):
+    for suffix in {"png", *also} & {"png", "svg", "pdf"}:
         save_figure(figure, folder / f"map.{suffix}")
+    if {"csv", "ros"} & set(also):
+        from nosework.formats.exports import write_cells, write_gas_grid
+
+        if "csv" in also:
+            write_cells(gas_map, folder / "map_cells.csv")
+        if "ros" in also:
+            write_gas_grid(gas_map, folder / "map_gas.yaml")
+    text = json.dumps(entries, indent=2, default=lambda value: value.tolist())
+    (folder / "summary.json").write_text(text + "\n", encoding="utf-8")
     return entries
 
 
-def check_folder(folder: Path) -> None:
-    """Refuse to write over files that nosework did not make; a floor plan is often map.png."""
-    if folder.exists() and not folder.is_dir():
-        raise NoseworkError(f"{folder} is a file. Give --out a folder.")
-    for name, mark in (("map.png", SOFTWARE), ("summary.json", '"samples_used"')):
-        if (path := folder / name).is_file():
-            with path.open("rb") as file:
-                if mark.encode() not in file.read(MARK_WITHIN_BYTES):
-                    raise NoseworkError(
-                        f"{path} is not nosework's, and would be lost. Give --out another folder."
-                    )
+def _from_first_release(path: Path) -> bool:
+    """Release 0.1.0 kept no record of what it wrote, but it marked these files."""
+    with suppress(OSError, BadZipFile, EOFError, KeyError, TypeError, ValueError):
+        mark = _MARKS[path.name].encode()
+        with np.load(path.with_name("map.npz")) as stored:
+            return stored["format_version"] == 1 and mark in path.read_bytes()
+    return False

@@ -25,7 +25,7 @@ def read_recording(
         free = stored["free"].astype(bool)
         placement = {name: float(stored.get(name, 0)) for name in ("origin_x", "origin_y")}
         yaw, cell = float(stored.get("origin_yaw", 0)), float(stored["cell"])
-        plan = Plan(~free, cell=cell, origin_yaw=yaw, **placement)
+        plan = Plan(~free, (Path(path),), cell=cell, origin_yaw=yaw, **placement)
         gas = _field(stored.get("gas_frames", stored["gas"][None]), free, 3).clip(min=0)
         calm = np.zeros(free.shape)
         u, v = (_field(stored.get(name, calm), free, 2) for name in ("wind_u", "wind_v"))

@@ -74,7 +74,12 @@ def test_a_flashed_board_boots_tracks_and_keeps_its_records_when_flashed_again(s
 
 
 def test_an_interrupted_flash_can_be_run_again_and_loses_no_file_of_the_users(server, monkeypatch):
-    users = {"main.py": USERS_MAIN % 2000, "board.py": b"LED = 13\n", "notes.txt": b"mine"}
+    users = {
+        "main.new": b"# a draft",
+        "main.py": USERS_MAIN % 2000,
+        "board.py": b"LED = 13\n",
+        "notes.txt": b"mine",
+    }
     write, writes, said = Repl.write, iter(range(1000)), []
 
     def unplugged_at_the_tenth(board, path, content):
@@ -95,7 +100,7 @@ def test_an_interrupted_flash_can_be_run_again_and_loses_no_file_of_the_users(se
         flash(port, "teensy41", say=said.append)
         ask_for_maintenance(port)
         with raw_repl(port) as board:
-            kept = [board.read(name) for name in ("main.py.bak1", "board.py.bak1", "notes.txt")]
+            kept = [board.read(name if "txt" in name else f"{name}.bak1") for name in users]
     assert kept == list(users.values())
     assert "Kept the board's main.py as main.py.bak1." in said
 

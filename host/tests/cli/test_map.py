@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -56,8 +57,8 @@ def test_options_reach_the_estimator_and_a_map_can_be_made_again(cli, tmp_path):
     plan, samples = nosework.Plan.read("plan.yaml"), nosework.Samples.read("survey.csv")
     common = ["map", "survey.csv", "--plan", "plan.png", "--resolution", 0.1, "--out", "out"]
     assert cli(*common)[0] == 0
-    prior = GasMap.read("out/map.npz")
-    options = "--method g-gmrf --cell 0.2 --no-ageing --from 5 --to 9 --prior out/map.npz"
+    prior = GasMap.read(shutil.copy("out/map.npz", "monday.npz"))
+    options = "--method g-gmrf --cell 0.2 --no-ageing --from 5 --to 9 --prior monday.npz"
     status, printed = cli(*common, *options.split(), "--set", "mask_variance=1e-6")
     assert status == 0, printed
     mapped = GasMap.read("out/map.npz")

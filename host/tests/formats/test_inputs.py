@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 from nosework.core.errors import NoseworkError
-from nosework.formats.inputs import read_poses, read_survey
+from nosework.formats.inputs import read_survey
+from nosework.formats.options import ReadOptions
+from nosework.formats.streams import own_poses
+from nosework.formats.tables.layout import Layout
+from nosework.formats.tables.survey import read_table
 
 EPOCH = 1_740_000_000
 POSE_T, GAS_T, WIND_T = np.arange(0, 20.1, 0.5), np.arange(0.1, 20, 0.1), np.arange(0.3, 20, 2)
@@ -28,6 +32,10 @@ def poses(table):
 @pytest.fixture
 def gas(table):
     return table("gas.csv", t=GAS_T, gas=5 * GAS_T)
+
+
+def poses_in(path):
+    return own_poses(read_table(Layout(path, ReadOptions(), poses_only=True))[0][0])
 
 
 def read(*paths, **options):
@@ -70,7 +78,7 @@ def test_one_table_may_give_each_sensor_rows_of_its_own(table):
 def test_poses_from_a_tum_file_replace_a_table_s_own(tmp_path, table, header):
     tum = tmp_path / "path.txt"
     tum.write_text(header + "".join(f"{t} 3 {t / 2} 0 0 0 0.7071 0.7071\n" for t in POSE_T))
-    assert read_poses(tum).yaw == pytest.approx(np.pi / 2)
+    assert poses_in(tum).yaw == pytest.approx(np.pi / 2)
     drifted = table("survey.csv", t=GAS_T, x=9, y=9, gas=5 * GAS_T)
     assert_gas_is_in_place(read(drifted, poses=tum), len(GAS_T))
     assert_gas_is_in_place(read(table("gas.csv", t=GAS_T, gas=5 * GAS_T), tum), len(GAS_T))
@@ -85,7 +93,7 @@ def test_a_mount_moves_readings_to_the_sensor(gas, poses):
 def test_yaw_that_winds_up_past_a_turn_keeps_its_unit(table, unit):
     yaw = np.arange(0, 100, 0.1)
     path = table("laps.csv", t=yaw, x=np.sin(yaw), y=-np.cos(yaw), yaw=yaw * unit)
-    np.testing.assert_allclose(read_poses(path).yaw, yaw)
+    np.testing.assert_allclose(poses_in(path).yaw, yaw)
 
 
 def test_wind_can_be_left_out(table):

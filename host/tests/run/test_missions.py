@@ -12,6 +12,7 @@ from nosework.bridge import transfers
 from nosework.core.gas_model import GasModel, Lag
 from nosework.core.plan import Plan
 from nosework.core.poses import Mount, Pose
+from nosework.formats.inputs import read_survey
 from nosework.formats.run_log import read_run
 from nosework.link.wire.messages import TABLE
 from nosework.program.library import load_program
@@ -25,6 +26,7 @@ from nosework.run.options import RunOptions
 from nosework.run.results import write_run_results
 from nosework.run.session import Session
 from nosework.run.simulated import open_simulated, run_simulated
+from nosework.runlog.events import ClockStep
 from nosework.runlog.orders import Switch, parse_order
 from nosework.runlog.reader import LogReader
 from nosework.world.description import Nose
@@ -215,6 +217,26 @@ def test_live_poses_correct_a_drifting_robot(tmp_path):
             return math.dist(rig.world.pose[:2], (5, 2.2))
 
     assert miss(tmp_path / "with", True) < 0.15 < 0.35 < miss(tmp_path / "without", False)
+
+
+@pytest.mark.parametrize("in_order", [True, False])
+@pytest.mark.parametrize("step", [-3, -1, 1])
+def test_later_poses_follow_a_clock_that_was_set_during_the_run(tmp_path, step, in_order):
+    rows = []
+    with SimulatedRig(Simulation(load_world("room"))) as rig:
+
+        def watch(session):
+            if round(100 * rig.now) == 600:
+                session.log.event(rig.now, ClockStep(lead=step))
+            if round(100 * rig.now) % 10 == 5:
+                rows.append((rig.now + step * (rig.now > 6), *rig.world.pose))
+
+        run_simulated(rig, survey((3, 2.2)), tmp_path, watch)
+    rows = rows if in_order else sorted(rows)
+    np.savetxt(tmp_path / "poses.txt", rows, header="t x y yaw")
+    own, given = (read_survey(tmp_path, poses=p).samples for p in (None, tmp_path / "poses.txt"))
+    assert np.isfinite(given.x[given.t > 10]).mean() > 0.9
+    assert np.nanmax(abs(given.x - own.x)) < 0.12
 
 
 def test_logged_wind_is_the_worlds_whatever_the_mount_and_the_motion(tmp_path):

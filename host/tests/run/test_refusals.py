@@ -135,6 +135,7 @@ def test_a_closed_lid_is_noticed_and_a_clock_set_back_is_not_followed(monkeypatc
     before = clock()
     monkeypatch.setattr(time, "time", lambda: wall() - 1000)
     assert clock() >= before
+    assert clock.system_lead == pytest.approx(-1000, abs=5)
     clock.paused = False
     monkeypatch.setattr(time, "time", lambda: wall() - 940)
     assert clock() >= before + 59 and clock.paused

@@ -145,6 +145,20 @@ def test_a_sleep_is_no_stall_and_a_stall_is_still_named_after_closing(tmp_path, 
     assert len(frames_of(LogReader(tmp_path))) == 1
 
 
+@pytest.mark.parametrize("call", ["sync", "finish"])
+def test_a_disk_that_never_answers_does_not_hang_the_ending(tmp_path, monkeypatch, call):
+    log, disk = LogWriter(tmp_path / "run.mcap", SETTINGS, {}), threading.Event()
+    monkeypatch.setattr(writer, "STALL_SECONDS", 0.1)
+    monkeypatch.setattr(writer.Container, call, lambda self: disk.wait())
+    log.flush_in_background()
+    time.sleep(2 * writer.SYNC_SECONDS)
+    try:
+        log.close()
+        assert "took nothing" in log.failure
+    finally:
+        disk.set()
+
+
 def test_a_run_is_never_overwritten(tmp_path):
     before = write(tmp_path / "run.mcap").read_bytes()
     with pytest.raises(NoseworkError, match="never overwritten"):

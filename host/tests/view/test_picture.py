@@ -143,7 +143,7 @@ def test_a_long_path_is_thinned():
 
 def test_results_hold_the_map_and_its_summary(room, tmp_path):
     chance = np.where(room.gas > 0, 0.01, 0)
-    options = {"paths": {"survey": [[1, 1], [1, 1.2]]}, "source": (3, 2), "figures": ["svg"]}
+    options = {"paths": {"survey": [[1, 1], [1, 1.2]]}, "source": (3, 2), "also": ["svg"]}
     mapped = replace(room, source_probability=chance)
     write_results(tmp_path, mapped, summary={"arrived": np.True_}, **options)
     summary = json.loads((tmp_path / "summary.json").read_text())
@@ -159,7 +159,7 @@ def test_each_leak_is_shown_with_its_strength(room, tmp_path):
     chance[5, 15], chance[25, 35:37] = 0.5, 0.25
     leaks = np.array([[3.55, 2.55, 0.6], [1.55, 0.55, 0.2]])
     mapped = replace(room, source_probability=chance, sources=leaks)
-    summary = write_results(tmp_path, mapped, figures=["svg"])
+    summary = write_results(tmp_path, mapped, also=["svg"])
     strongest = {"x": 3.55, "y": 2.55, "strength": 0.6}
     assert summary["likeliest_source"] == strongest | {"region_area": 0.03}
     assert [leak["share"] for leak in summary["sources"]] == [0.75, 0.25]

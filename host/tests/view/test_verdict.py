@@ -99,12 +99,12 @@ def test_the_terminal_leads_with_the_verdict(located, cli, tmp_path, monkeypatch
 
 def test_a_method_with_no_verdict_shows_none(plain, tmp_path):
     assert not findings(replace(plain, sources=np.empty((0, 3))))
-    assert not {"verdict", "reason"} & write_results(tmp_path, plain, figures=["svg"]).keys()
+    assert not {"verdict", "reason"} & write_results(tmp_path, plain, also=["svg"]).keys()
     assert "Verdict" not in (tmp_path / "map.svg").read_text("utf-8")
 
 
 def test_under_gas_the_star_is_only_a_guess(located, tmp_path):
-    write_results(tmp_path, replace(located, verdict="gas"), figures=["svg"])
+    write_results(tmp_path, replace(located, verdict="gas"), also=["svg"])
     shown = (tmp_path / "map.svg").read_text("utf-8")
     for text in ("Verdict: gas", "crossed twice", "best guess", "1,200 g/h", "picks another"):
         assert text in shown

@@ -1,27 +1,28 @@
 """Runs the stages of a calibration, and keeps each result on the board and in a file."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from nosework.board.calibration.guide import Guide, Person, sensors_in_use
 from nosework.board.conversation import Conversation
 from nosework.core.errors import NoseworkError
+from nosework.core.outputs import Outputs
 from nosework.link.wire.calibration import Calibration
 
 STAGES = ("bench", "nose", "drive")
 
 
-def check_destination(path: Path) -> None:
-    """Fail now, and not after five minutes' work."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.exists():
-        try:
-            Calibration.read(path)
-        except NoseworkError:
-            raise NoseworkError(
-                f"{path} exists, and is not a calibration. Name another file with --out."
-            ) from None
+def destination(path: Path, *, force: bool = False) -> Outputs:
+    """A calibration's file, and NAME.previous.json for the one before it."""
+    names = [path.name, path.with_suffix(".previous" + path.suffix).name]
+    return Outputs(path.parent, names, force=force, older=_is_calibration)
+
+
+def _is_calibration(path: Path) -> bool:
+    try:
+        return bool(Calibration.read(path))
+    except NoseworkError:
+        return False
 
 
 def starting_point(robot: Conversation, needs_nose: bool) -> Calibration:
@@ -40,9 +41,13 @@ def calibrate(
     path: Path,
     stages: Sequence[str] = STAGES,
     without: Sequence[str] = (),
+    *,
+    force: bool = False,
 ) -> Calibration:
     """`stages` are some of STAGES, or "zero". An earlier file is kept as NAME.previous.json."""
-    check_destination(path)
+    outputs = destination(path, force=force)  # to fail now, and not after five minutes' work
+    earlier = [path.with_name(name) for name in outputs.names]
+    previous = next((each.read_bytes() for each in earlier if each.exists()), None)
     used, bridge = sensors_in_use(without), robot.bridge
     guide = Guide(robot, person, used)
     steps = {
@@ -54,11 +59,12 @@ def calibrate(
     calibration = starting_point(robot, needs_nose="zero" in stages)
     try:
         robot.stop()
-        for place, stage in enumerate(stages):
+        for stage in stages:
             calibration = steps[stage](calibration)
-            if path.exists() and place == 0:
-                shutil.copyfile(path, path.with_suffix(".previous" + path.suffix))
-            calibration.write(path)
+            with outputs.writing() as scratch:
+                calibration.write(scratch / path.name)
+                if previous is not None:
+                    (scratch / outputs.names[1]).write_bytes(previous)
             robot.do(bridge.load_calibration(calibration))
             person.tell(f"Done: {stage}. It is on the board, and in {path}.")
     finally:

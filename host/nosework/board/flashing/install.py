@@ -55,10 +55,10 @@ def install(repl: Repl, files: dict[str, bytes], say: Say) -> None:
     files = files | {"main.new": image.main_py()}
     wanted = {path: hashlib.sha256(content).digest() for path, content in files.items()}
     for name in _names(repl):
-        if name == "board.py" or name.startswith(PARKED):
+        if name in ("board.py", "main.new") or name.startswith(PARKED):
             if not image.is_ours(repl.read(name)):
-                _back_up(repl, name, name if name == "board.py" else "main.py", say)
-            elif name != "board.py":
+                _back_up(repl, name, "main.py" if name.startswith(PARKED) else name, say)
+            elif name.startswith(PARKED):
                 repl.run(f"import os\nos.remove({name!r})")
     present = _hashes(repl)
     # A module left over could be imported in place of a new one.
@@ -72,8 +72,8 @@ def install(repl: Repl, files: dict[str, bytes], say: Say) -> None:
     repl.run(_MAKE_FOLDERS % (sorted(folders | {"nosework"}),))
     changed = [path for path in files if present.get(path) != wanted[path]]
     for path in changed:
-        repl.write("flash.tmp", files[path])
-        repl.run(f"import os\nos.rename('flash.tmp', {path!r})")
+        repl.write("nosework/flash.tmp", files[path])
+        repl.run(f"import os\nos.rename('nosework/flash.tmp', {path!r})")
     if wrong := sorted(path for path, _ in _hashes(repl).items() ^ wanted.items()):
         raise NoseworkError(
             f"{wrong[0]} differs on the board after copying, so the firmware was not started. "

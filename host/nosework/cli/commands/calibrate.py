@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from nosework.cli.output_options import Force
 from nosework.cli.robot import LinkArgument, RobotOption, talking_to
 from nosework.core.errors import NoseworkError
 
@@ -28,6 +29,7 @@ def command(
         list[str] | None, typer.Option(metavar="SENSOR", help="Leave one out, such as left_b.")
     ] = None,
     robot: RobotOption = None,
+    force: Force = False,
 ) -> None:
     """Check a robot's wiring, and calibrate its nose and its drive, step by step.
 
@@ -47,5 +49,5 @@ def command(
         if source:
             calibrate_source(conversation, Prompter())
             return
-        calibration = calibrate(conversation, Prompter(), out, stages, without or ())
+        calibration = calibrate(conversation, Prompter(), out, stages, without or (), force=force)
     print(as_text(describe_calibration(calibration)))

@@ -7,7 +7,9 @@ from typing import Annotated
 
 import typer
 
+from nosework.cli.output_options import Force, picture_file
 from nosework.core.errors import NoseworkError
+from nosework.core.outputs import Outputs
 
 
 def command(
@@ -34,6 +36,7 @@ def command(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw paths, as .svg, .pdf or .png.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Score tracking programs on the same simulated episodes, or score real runs.
 
@@ -47,11 +50,13 @@ def command(
       nosework compare runs/basic runs/gp1
     """
     from nosework.evolution import tables
-    from nosework.evolution.outputs import check_output
+    from nosework.world.library import load_world
 
-    check_output(csv, inputs=[*entrants, world or ""])
-    check_output(plot, inputs=entrants, picture=True)
-    if world is None:
+    place = None if world is None else load_world(world)
+    inputs = [*entrants, world, *(place.plan.files if place else ())]
+    table = csv and Outputs.file(csv, inputs, force=force)
+    picture = plot and picture_file(plot, inputs, force=force)
+    if place is None:
         from nosework.evolution.real_runs import read_entrants
 
         if not all(map(_is_runs, entrants)):
@@ -64,12 +69,10 @@ def command(
     else:
         from nosework.evolution.entrants import compare
         from nosework.program.library import built_in_names
-        from nosework.world.library import load_world
 
         for name in entrants:
             if _is_runs(name) and name not in built_in_names():
                 raise NoseworkError(f"{name} holds real runs, which need no --world. Remove it.")
-        place = load_world(world)
         found = compare(entrants, place, runs, seed, jobs=jobs, paths=tests or bool(plot))
 
     summaries = tables.summaries(found, tests=tests)
@@ -79,17 +82,20 @@ def command(
         parts = [tables.runs_table(entrant) for entrant in found if entrant.labels]
         parts.append(tables.scores_table(summaries))
         print(*parts, *([tables.tests_table(summaries)] if tests else []), sep="\n\n")
-    if csv:
-        tables.write_episodes(csv, found)
-    if plot:
+    if csv and table:
+        with table.writing() as scratch:
+            tables.write_episodes(scratch / csv.name, found)
+    if plot and picture:
         from nosework.view.evolution import draw_paths
         from nosework.world.simulation import Simulation
 
-        if world is None:
-            draw_paths(plot, found, plan)
-        else:
-            truth = Simulation(place, seed).truth()
-            draw_paths(plot, found, place.plan, truth.gas, truth.leaks, place.arrival_radius)
+        with picture.writing() as scratch:
+            drawn = scratch / plot.name
+            if place is None:
+                draw_paths(drawn, found, plan)
+            else:
+                truth = Simulation(place, seed).truth()
+                draw_paths(drawn, found, place.plan, truth.gas, truth.leaks, place.arrival_radius)
 
 
 def _is_runs(name: str) -> bool:

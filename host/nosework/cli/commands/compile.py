@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from nosework.cli.output_options import Force, picture_file
+from nosework.core.outputs import Outputs
+
 
 def command(
     tree: Annotated[str, typer.Argument(help="A program's file, built-in name or text.")],
@@ -17,6 +20,7 @@ def command(
     draw: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the tree, as .svg, .pdf or .png.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Check a program, and show its settings and its bytecode.
 
@@ -28,7 +32,6 @@ def command(
     """
     from dataclasses import replace
 
-    from nosework.core.files import replacing
     from nosework.program import simplifier
     from nosework.program.compiler import compile_program, listing, needs
     from nosework.program.library import load_program
@@ -38,21 +41,19 @@ def command(
     if simplify:
         program = replace(program, tree=simplifier.simplify(program.tree))
     image = compile_program(program)
-    if out or draw:
-        from nosework.evolution.outputs import check_output
-
-        check_output(out, inputs=[tree])
-        check_output(draw, inputs=[tree], picture=True)
+    binary = out and Outputs.file(out, [tree], force=force)
+    picture = draw and picture_file(draw, [tree], force=force)
     sensors = {bytecode.ANEMOMETER: "an anemometer", bytecode.BUMPER: "a bumper"}
     needed = " and ".join(name for bit, name in sensors.items() if needs(program) & bit)
     lines = listing(image)
     print(program.text, *lines, "", sep="\n")
     print(f"{len(lines)} of {slots.MAX_INSTRUCTIONS} instructions; {len(image)} bytes.", end=" ")
     print(f"It needs {needed or 'only the nose'}.")
-    if out:
-        with replacing(out) as scratch:
-            scratch.write_bytes(image)
-    if draw:
+    if out and binary:
+        with binary.writing() as scratch:
+            (scratch / out.name).write_bytes(image)
+    if draw and picture:
         from nosework.view.evolution import draw_tree
 
-        draw_tree(draw, program.tree)
+        with picture.writing() as scratch:
+            draw_tree(scratch / draw.name, program.tree)

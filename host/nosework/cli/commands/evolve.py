@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nosework.cli.output_options import Force
+from nosework.core.outputs import Outputs
+
 if TYPE_CHECKING:
     from nosework.evolution.search import Result, State
 
@@ -53,6 +56,7 @@ def command(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A dask scheduler to run the repeats.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Evolve a tracking program, and score it on episodes that it never met.
 
@@ -66,7 +70,6 @@ def command(
     from dataclasses import replace
 
     from nosework.evolution.checkpoint import checkpoint_path
-    from nosework.evolution.outputs import check_output
     from nosework.evolution.recipe import PRESETS
     from nosework.evolution.repeats import evolve_here, evolve_on_cluster
     from nosework.world.library import load_world
@@ -78,7 +81,9 @@ def command(
     place = load_world(world)
     for sensor in without or ():
         place = replace(place, fitted=place.fitted & ~getattr(bytecode, sensor.upper()))
-    check_output(out, inputs=[world])
+    names = [out.name, f"{out.stem}-tree.svg", f"{out.stem}-fitness.svg"]
+    outputs = Outputs(out.parent, names, [world, *place.plan.files], force=force)
+    out.parent.mkdir(parents=True, exist_ok=True)  # for the checkpoints
     files = {n: checkpoint_path(out, place, recipe, n) for n in range(seed, seed + repeats)}
     if any(path.exists() for path in files.values()):
         print("Going on from the checkpoint.", file=sys.stderr)
@@ -107,7 +112,7 @@ def command(
     words += [word for k, v in given.items() for word in (f"--{k.replace('_', '-')}", str(v))]
     words += [word for sensor in without or () for word in ("--without", sensor)]
     words += ["--report-source"] if report_source else []
-    _write(out, results, " ".join(f"nosework evolve {shlex.join(words)}".splitlines()))
+    _write(outputs, results, " ".join(f"nosework evolve {shlex.join(words)}".splitlines()))
     for path in files.values():
         path.unlink(missing_ok=True)
 
@@ -133,18 +138,17 @@ def _score(result: "Result") -> str:
     )
 
 
-def _write(out: Path, results: "list[Result]", made_by: str) -> None:
+def _write(outputs: Outputs, results: "list[Result]", made_by: str) -> None:
     import numpy as np
 
-    from nosework.core.files import replacing
     from nosework.view.evolution import draw_fitness, draw_tree
 
-    best = results[0]
-    with replacing(out) as scratch:
-        scratch.write_text(f"# {made_by}\n# {_score(best)}\n{best.program.text}", encoding="utf-8")
-    tree, fitness = (out.with_name(f"{out.stem}-{what}.svg") for what in ("tree", "fitness"))
-    draw_tree(tree, best.program.tree)
-    draw_fitness(fitness, [result.history for result in results])
+    best, (name, tree, fitness) = results[0], outputs.names
+    with outputs.writing() as scratch:
+        text = f"# {made_by}\n# {_score(best)}\n{best.program.text}"
+        (scratch / name).write_text(text, encoding="utf-8")
+        draw_tree(scratch / tree, best.program.tree)
+        draw_fitness(scratch / fitness, [result.history for result in results])
     if best.nose_off.arrived.mean() > 0.8 * best.unseen.arrived.mean():
         print(
             "This program hardly needs its nose. If the world's leaks are fixed, it has learnt "
@@ -162,6 +166,6 @@ def _write(out: Path, results: "list[Result]", made_by: str) -> None:
         "",
         *best.program.tree.lines(),
         "",
-        f"Wrote {out}, {tree.name} and {fitness.name}.",
+        f"Wrote {outputs.folder / name}, {tree} and {fitness}.",
         sep="\n",
     )

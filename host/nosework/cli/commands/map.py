@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nosework.cli.output_options import Force
 from nosework.cli.survey_options import EstimatorOptions, SurveyOptions, with_groups
 from nosework.core.errors import NoseworkError
 from nosework.core.files import Json
@@ -33,6 +34,7 @@ def command(
         list[Extra] | None,
         typer.Option(metavar="csv|ros|svg|pdf", help="More to write: cells, a ROS map, a figure."),
     ] = None,
+    force: Force = False,
     estimator: EstimatorOptions,
     survey: SurveyOptions,
 ) -> None:
@@ -52,12 +54,14 @@ def command(
     if estimator.method is not None:
         check_method(estimator.method)
 
-    def work(report: Callable[[str], None]) -> "tuple[Survey, GasMap]":
-        from nosework.view.results import check_folder
+    from nosework.view.results import map_outputs, write_map_files
 
-        check_folder(out)
+    plan, extras = survey.read_plan(), [str(extra) for extra in also or ()]
+    outputs = map_outputs(out, extras, [*survey.files(plan), *estimator.files], force=force)
+
+    def work(report: Callable[[str], None]) -> "tuple[Survey, GasMap]":
         report("reading the survey")
-        read = survey.read()
+        read = survey.read(plan)
         report("making the map")
         try:
             return read, read.estimate(**estimator.keywords(), progress=report)
@@ -66,7 +70,14 @@ def command(
             raise
 
     read, gas_map = with_progress(work)
-    summary = _write(out, read, gas_map, also or [])
+    paths = source = None
+    about: Json = {"simulated": True} if any(r.settings.simulated for r in read.runs) else {}
+    if len(read.runs) == 1 and len((run := read.runs[0]).samples) == len(read.samples):
+        paths, source, about = run.paths(), run.settings.source, about | run.outcome
+    with outputs.writing() as scratch:
+        summary = write_map_files(
+            scratch, gas_map, read.samples, paths=paths, source=source, summary=about, also=extras
+        )
 
     from nosework.view.wording import findings
 
@@ -78,24 +89,3 @@ def command(
         level = f"{peak['gas']:.4g} {gas_map.unit}".strip()
         print(f"Most gas: {level} at ({peak['x']:.2f}, {peak['y']:.2f}).")
     print(f"Wrote {out / 'map.png'}, with map.npz and summary.json.")
-
-
-def _write(out: Path, survey: "Survey", gas_map: "GasMap", also: list[Extra]) -> Json:
-    from nosework.view.results import write_results
-
-    paths = source = None
-    about: Json = {"simulated": True} if any(r.settings.simulated for r in survey.runs) else {}
-    if len(survey.runs) == 1 and len((run := survey.runs[0]).samples) == len(survey.samples):
-        paths, source, about = run.paths(), run.settings.source, about | run.outcome
-    figures = [str(extra) for extra in also if extra in (Extra.svg, Extra.pdf)]
-    summary = write_results(
-        out, gas_map, survey.samples, paths=paths, source=source, summary=about, figures=figures
-    )
-    if Extra.csv in also or Extra.ros in also:
-        from nosework.formats.exports import write_cells, write_gas_grid
-
-        if Extra.csv in also:
-            write_cells(gas_map, out / "map_cells.csv")
-        if Extra.ros in also:
-            write_gas_grid(gas_map, out / "map_gas.yaml")
-    return summary

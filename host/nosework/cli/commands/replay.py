@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
+from nosework.cli.output_options import Force
 from nosework.core.errors import NoseworkError
+from nosework.core.outputs import Outputs
 
 
 def command(
@@ -16,6 +18,7 @@ def command(
     ] = None,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to serve.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 0,
+    force: Force = False,
 ) -> None:
     """See a run again in the browser, with a time slider.
 
@@ -30,10 +33,11 @@ def command(
 
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise NoseworkError(f"{out} is no name for a page. Give --out a name that ends in .html.")
+    page = out and Outputs.file(out, [log], force=force)
     story = with_progress(lambda report: story_of(log, progress=report))
-    if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        save_page(story, out)
+    if out and page:
+        with page.writing() as scratch:
+            save_page(story, scratch / out.name)
         print(f"Wrote {out}.")
         return
     with suppress(KeyboardInterrupt):

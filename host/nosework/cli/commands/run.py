@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
+from nosework.cli.output_options import Force
+
 
 def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=False)
@@ -69,6 +71,7 @@ def command(
     page: Annotated[bool, typer.Option(help="Serve the live page.")] = True,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Of the page.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="Of the page; 0 picks one.")] = 0,
+    force: Force = False,
 ) -> None:
     """Command robots, log all that they say, and map it live.
 
@@ -104,7 +107,8 @@ def command(
     chosen = {name: value for name, value in given.items() if value}
     chosen |= {name: value for name, value in sizes.items() if value is not None}
     attendance = Attendance((host, port) if page else None, wait)
-    troubles = run_live(links, RunOptions(**chosen), out, attendance)
+    inputs = [waypoints, program, parameters]
+    troubles = run_live(links, RunOptions(**chosen), out, attendance, inputs=inputs, force=force)
     for trouble in troubles:
         print(trouble, file=sys.stderr)
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nosework.cli.output_options import FORCE
 from nosework.cli.survey_options import EstimatorOptions, SurveyOptions, with_groups
-from nosework.core.errors import NoseworkError
+from nosework.core.outputs import Outputs
 
 if TYPE_CHECKING:
     from nosework.mapping.tuning import Tuned
@@ -27,7 +28,7 @@ def command(
         list[str] | None, typer.Option(metavar="NAME", help="Fit only this (repeat it for more).")
     ] = None,
     trials: Annotated[int, typer.Option(min=1, help="The most sets of values to try.")] = 80,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    force: Annotated[bool, typer.Option("--force", "--overwrite", help=FORCE)] = False,
     estimator: EstimatorOptions,
     survey: SurveyOptions,
 ) -> None:
@@ -43,17 +44,14 @@ def command(
     from nosework.cli.progress import with_progress
     from nosework.mapping.parameters import write_parameters
 
-    if out.is_dir():
-        raise NoseworkError(f"{out} is a folder. Name a file, such as {out / 'parameters.yaml'}.")
-    if out.exists() and not overwrite:
-        raise NoseworkError(f"{out} exists. Name another file with --out, or add --overwrite.")
-    out.parent.mkdir(parents=True, exist_ok=True)
+    plan = survey.read_plan()
+    outputs = Outputs.file(out, [*survey.files(plan), *estimator.files, truth], force=force)
 
     def work(report: Callable[[str], None]) -> "Tuned":
         from nosework.mapping.truth import read_truth
         from nosework.mapping.tuning import tune
 
-        read = survey.read()
+        read = survey.read(plan)
         for note in read.samples.notes:
             print(note)
         return tune(
@@ -67,7 +65,8 @@ def command(
         )
 
     tuned = with_progress(work)
-    write_parameters(out, tuned.parameters)
+    with outputs.writing() as scratch:
+        write_parameters(scratch / out.name, tuned.parameters)
     for name, start in tuned.start.items():
         print(f"{name:20}{start:8.4g} -> {tuned.parameters[name]:.4g}")
     against = "the truth" if truth else "the stretches left out"

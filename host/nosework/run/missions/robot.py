@@ -87,11 +87,11 @@ class Robot:
             self.bridge.send_wind(*map(float, true_wind(*wind, self._mast.yaw, *velocity)))
         return bool(wind)
 
-    def hear_pose(self, now: float, line: str) -> bool:
+    def hear_pose(self, now: float, line: str, system_lead: float = 0.0) -> bool:
         """Take a line from the user's localisation, and say whether it held a pose."""
         self.log(events.PoseLine(line=line))
         if fix := read_pose_line(line):
-            when, pose = fix
+            when, pose = fix[0] - system_lead, fix[1]
             # A time on any other clock than ours cannot be compared, and counts as now.
             self.localiser.place(pose, when if abs(now - when) < OLDEST_FIX_SECONDS else now)
         return bool(fix)

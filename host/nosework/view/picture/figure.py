@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
+from io import BytesIO
 from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +18,6 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from nosework.core.files import replacing
 from nosework.core.gas_map import GasMap
 from nosework.core.poses import Point
 from nosework.core.samples import Samples
@@ -89,11 +89,17 @@ def draw_map(
 
 def save_figure(figure: Figure, path: Path) -> None:
     """As a PNG, SVG or PDF file."""
-    with mpl.rc_context(STYLE), replacing(path) as scratch:
-        options: Style = {}
-        if path.suffix == ".png":
-            options = {"pil_kwargs": {"compress_level": 3}, "metadata": {"Software": SOFTWARE}}
-        figure.savefig(scratch, dpi=DPI, **options)
+    options: Style = {}
+    if path.suffix == ".png":
+        options = {"pil_kwargs": {"compress_level": 3}, "metadata": {"Software": SOFTWARE}}
+    with mpl.rc_context(STYLE):
+        write_figure(figure, path, dpi=DPI, **options)
+
+
+def write_figure(figure: Figure, path: Path, **options: Any) -> None:
+    """By way of memory, as matplotlib's writers hide a full disk behind errors of their own."""
+    figure.savefig(drawn := BytesIO(), format=path.suffix[1:], **options)
+    path.write_bytes(drawn.getvalue())
 
 
 def _draw(gas_map: GasMap, trails: Sequence[Trail], source: Point | None) -> Figure:
