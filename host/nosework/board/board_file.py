@@ -2,6 +2,7 @@
 
 import hashlib
 import runpy
+from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,10 @@ def read_board(board: str | Path) -> Pins:
         ) from None
     pins = {name: value for name, value in names.items() if name.isupper() and name[0] != "_"}
     known = {name for file in built_in.values() for name in runpy.run_path(str(file))}
+    for name in names.keys() - pins.keys():
+        for meant in get_close_matches(name.upper(), known - pins.keys(), 1, 0.85):
+            if meant.isupper() and name[0] != "_":
+                raise NoseworkError(f"{path}: {name} would be ignored. Write it as {meant}.")
     for name, value in pins.items():
         # A misspelt STOP_SWITCH would otherwise mean a robot without one.
         if name not in known:

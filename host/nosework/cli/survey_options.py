@@ -17,6 +17,7 @@ import typer
 from nosework.core.errors import NoseworkError
 
 if TYPE_CHECKING:
+    from nosework.core.gas_map import GasMap
     from nosework.core.plan import Plan
     from nosework.formats.inputs import Survey
 
@@ -26,7 +27,9 @@ def _option(metavar: str, text: str, *names: str) -> Any:
 
 
 def _column(text: str, *names: str) -> Any:
-    return _option("NAME", f"The column of {text}, or a bag's TOPIC:FIELD.", *names)
+    return _option(
+        "NAME", f"The column of {text}, by name or number, or a bag's TOPIC:FIELD.", *names
+    )
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,23 @@ class SurveyOptions:
     species: Annotated[
         str | None, _option("GAS", "Which gas it is, such as ch4, for a rate in grams an hour.")
     ] = None
+    signal: Annotated[
+        str | None, _option("WAY", "Whether the reading `rises` or `falls` with more gas.")
+    ] = None
     time: Annotated[str | None, _option("NAME", "The column of times, or `none`.")] = None
     x: Annotated[str | None, _option("NAME", "The column of x.", "--x")] = None
     y: Annotated[str | None, _option("NAME", "The column of y.", "--y")] = None
     z: Annotated[
         str | None, _option("NAME", "The column of heights; `none` merges all heights.", "--z")
+    ] = None
+    latitude: Annotated[str | None, _option("NAME", "The column of latitude.")] = None
+    longitude: Annotated[str | None, _option("NAME", "The column of longitude.")] = None
+    projection: Annotated[
+        str | None,
+        _option("LAT,LON|CRS", "The map's frame on Earth: its origin, or such as EPSG:32632."),
+    ] = None
+    up: Annotated[
+        str | None, _option("AXIS", "The table's axis that points up: z, y, -y, x or -x.")
     ] = None
     yaw: Annotated[str | None, _option("NAME", "The column of yaw, counter-clockwise.")] = None
     wind_u: Annotated[str | None, _column("wind along x")] = None
@@ -74,6 +89,12 @@ class SurveyOptions:
         _option("WHAT=UNIT", "The unit of time, position, yaw, gas, wind or direction.", "--unit"),
     ] = None
     decimal: Annotated[str | None, _option("MARK", "point or comma, if 1,234 is unclear.")] = None
+    dates: Annotated[
+        str | None, _option("ORDER", "day-first or month-first, if 03/07/2024 is unclear.")
+    ] = None
+    header: Annotated[
+        int | None, _option("LINE", "The line that names the columns, or 0 if none does.")
+    ] = None
     sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None
     encoding: Annotated[
         str | None, _option("NAME", "Of tables that are not UTF-8, such as cp1252 or utf-16.")
@@ -88,6 +109,7 @@ class SurveyOptions:
         str | None, _option("SOURCE", "A TUM file or table of poses, or a bag's topic.")
     ] = None
     frame: Annotated[str | None, _option("NAME", "The plan's tf frame in a bag.")] = None
+    base_frame: Annotated[str | None, _option("NAME", "The robot's own tf frame.")] = None
     map_topic: Annotated[str | None, _option("TOPIC", "The plan's topic in a bag.")] = None
     gas_mount: Annotated[
         str | None, _option("X,Y", "Metres forward and left from the pose to the gas sensor.")
@@ -115,12 +137,13 @@ class SurveyOptions:
     def files(self, plan: "Plan | None") -> list[Path | str | None]:
         return [*self.inputs, self.poses, *(plan.files if plan else ())]
 
-    def read(self, plan: "Plan | None") -> "Survey":
+    def read(self, plan: "Plan | None", prior: "GasMap | None" = None) -> "Survey":
         from nosework.formats.inputs import read_survey
         from nosework.formats.options import ReadOptions
 
         given = {field.name: getattr(self, field.name) for field in fields(ReadOptions)}
         given |= {"gas": self.gas or (), "units": _pairs("--unit", self.units or ())}
+        given["projection"] = self.projection or (prior and prior.projection) or None
         return read_survey(self.inputs, plan, **given)
 
 
@@ -153,9 +176,8 @@ class EstimatorOptions:
     def keywords(self) -> dict[str, Any]:
         """The keywords of `Survey.estimate`."""
         from nosework.core.gas_map import GasMap
-        from nosework.mapping.parameters import read_parameters
 
-        parameters = read_parameters(self.parameters) if self.parameters else {}
+        parameters = parameters_in(self.parameters) if self.parameters else {}
         for name, value in _pairs("--set", self.settings or ()).items():
             try:
                 parameters[name] = float(value)
@@ -169,6 +191,14 @@ class EstimatorOptions:
             "prior": self.prior and GasMap.read(self.prior),
             "parameters": parameters,
         }
+
+
+def parameters_in(path: Path) -> dict[str, float]:
+    from nosework.core.settings_file import load_settings
+    from nosework.mapping.parameters import read_parameters
+
+    load_settings(path, "the estimator's parameters")
+    return read_parameters(path)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

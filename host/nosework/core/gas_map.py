@@ -16,6 +16,7 @@ from nosework.core.errors import NoseworkError
 from nosework.core.files import replacing
 from nosework.core.grid import Grid
 from nosework.core.leaks import LeakEstimate, Verdict, credible_region
+from nosework.core.projection import to_degrees
 from nosework.core.species import grams_per_hour
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ class GasMap(Grid):
     heights: np.ndarray | None = None  # of all the survey's layers
     unit: str = ""
     species: str = ""
+    projection: str = ""  # ties x and y to the Earth, in PROJ's terms
     samples_used: int = 0
     samples_skipped: int = 0
     values_skipped: int = 0  # gaps in the samples that were used
@@ -72,7 +74,7 @@ class GasMap(Grid):
         total, grams = float(self.sources[:, 2].sum()) or 1, grams_per_hour(self.unit, self.species)
         leaks = []
         for row, (x, y, strength) in enumerate(self.sources.tolist()):
-            leak = LeakEstimate(x, y, strength=strength, share=strength / total)
+            leak = replace(self.leak_at(x, y), strength=strength, share=strength / total)
             if self.source_heights is not None and math.isfinite(self.source_heights[row]):
                 leak = replace(leak, z=float(self.source_heights[row]))
             if self.source_rates is not None and np.isfinite(self.source_rates[row]).all():
@@ -93,7 +95,13 @@ class GasMap(Grid):
             return None
         row, column = np.unravel_index(np.nanargmax(self.source_probability), self.free.shape)
         x, y = self.to_map(row + 0.5, column + 0.5)
-        return LeakEstimate(float(x), float(y))
+        return self.leak_at(float(x), float(y))
+
+    def leak_at(self, x: float, y: float) -> LeakEstimate:
+        if not self.projection:
+            return LeakEstimate(x, y)
+        latitude, longitude = (round(float(each), 8) for each in to_degrees(self.projection, x, y))
+        return LeakEstimate(x, y, latitude=latitude, longitude=longitude)
 
     @cached_property
     def region(self) -> np.ndarray | None:

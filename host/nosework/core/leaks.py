@@ -28,6 +28,8 @@ class LeakEstimate:
     rate_90: tuple[float, float] | None = None
     grams_per_hour: float | None = None
     grams_per_hour_90: tuple[float, float] | None = None
+    latitude: float | None = None
+    longitude: float | None = None
 
 
 def credible_region(probability: np.ndarray) -> np.ndarray:

@@ -8,6 +8,8 @@ from nosework.core.errors import NoseworkError
 from nosework.core.poses import Mount, Point, Pose
 
 FURTHEST_METRES = 1e7  # far enough for UTM coordinates
+_REMARK = re.compile(r"#(?!\S+[!?]|N/?[ABDV]\b|#+\s*[,;\t]).*")  # but not a spreadsheet's error
+_METRES = re.compile(r"(?<=[xyXY])\s*(\(m\)|\[m]|_m\b)")
 
 
 def point(option: str, text: str) -> Point:
@@ -27,18 +29,27 @@ def mount(option: str, text: str) -> Mount:
 
 
 def waypoints(text: str) -> tuple[Point, ...]:
-    """Pairs such as `1,2 3,2`, or a file with a pair on each line and perhaps a heading x,y."""
+    """Pairs such as `1,2 3,2`, or a file with a pair on each line and perhaps a header."""
     if re.fullmatch(r"[-+\d.,;\s]+", text):
         pairs = re.sub(r"\s*,\s*", ",", text).replace(";", " ").split()
         return tuple(point("--waypoints", pair) for pair in pairs)
-    points = []
+    points: list[Point] = []
+    header: list[str] = []
     lines = Path(text).read_text(encoding="utf-8-sig", errors="replace").splitlines()
     for number, line in enumerate(lines, start=1):
-        content = line.partition("#")[0].replace('"', "").strip(" \t,;")
-        if content and not re.fullmatch(r"x[\s,;]+y", content, re.IGNORECASE):
-            decimal_commas = ";" in content or "\t" in content
-            pair = content.replace(",", ".") if decimal_commas else content
-            points.append(point(f"{text}, line {number}", pair))
+        if not (content := _REMARK.sub("", line).replace('"', "").strip(" \t").rstrip(",;")):
+            continue
+        marks = "[;\t]" if ";" in content or "\t" in content else "," if "," in content else r"\s+"
+        cells = [cell.strip() for cell in re.split(marks, _METRES.sub("", content).lower())]
+        if {"x", "y"} <= set(cells):
+            header = cells
+            continue
+        if header and len(cells) > max(map(header.index, "xy")):
+            cells = [cells[header.index(axis)] for axis in "xy"]
+        elif not header and len(cells) > 2:
+            cells = [cell for cell in cells if cell]
+        pair = " ".join(cell.replace(",", ".") for cell in cells)
+        points.append(point(f"{text}, line {number}", pair))
     if not points:
         raise NoseworkError(f"{text}: no waypoints. Write one x,y on each line.")
     return tuple(points)

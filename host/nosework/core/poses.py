@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 # A robot that moved further than this between two poses has an unknown path between them.
@@ -14,6 +15,7 @@ LONGEST_GAP_METRES = 1.0
 MARGIN_SECONDS = 0.25
 # No ground robot is this fast: its pose was corrected.
 JUMP_SPEED = 5.0
+STRAY_METRES = 5.0  # a place that is nearer than this to its neighbours is believed
 
 Point = tuple[float, float]
 Number = float | np.ndarray
@@ -68,6 +70,20 @@ def true_wind(
 def heights(z: np.ndarray) -> np.ndarray:
     """Heights, or NaN if all are zero: that is what a source of flat poses writes for none."""
     return z if (abs(z) > 1e-9).any() else np.full(len(z), np.nan)
+
+
+def strays(place: np.ndarray) -> np.ndarray:
+    """Which places of a path, as complex numbers, leap far off it for up to three rows."""
+    rows, wild = np.flatnonzero(np.isfinite(place)), np.zeros(len(place), bool)
+    steps = abs(np.diff(place[rows]))
+    if len(rows) < 20:
+        return wild
+    reach = max(STRAY_METRES, 20 * np.quantile(steps, 0.8))
+    if steps.max() > reach and np.quantile(steps, 0.8) > 0:
+        near = sliding_window_view(np.pad(place[rows], 3, "reflect"), 7)
+        middle = np.median(near.real, axis=1) + 1j * np.median(near.imag, axis=1)
+        wild[rows] = abs(place[rows] - middle) > reach
+    return wild
 
 
 @dataclass(frozen=True)

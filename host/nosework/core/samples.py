@@ -20,7 +20,8 @@ class Samples:
     `z` is the height above the floor. Rows with one `recording` number share a clock, and are aged
     from the newest of them. `sensor` says which of a recording's gas sensors gave a reading, since
     each has its own offset and drift. `unit` and `species` are those of the gas, or "" if unknown,
-    and `notes` say how a file was read. A scalar fills its column.
+    and `notes` say how a file was read. `projection` ties x and y to the Earth, in PROJ's terms.
+    A scalar fills its column.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class Samples:
         sensor: ArrayLike = 0,
         unit: str = "",
         species: str = "",
+        projection: str = "",
         notes: Sequence[str] = (),
     ) -> None:
         try:
@@ -50,6 +52,7 @@ class Samples:
         self.t, self.x, self.y, self.z, self.gas, self.wind_u, self.wind_v = columns[:7]
         self.recording, self.sensor = columns[7:]
         self.unit, self.species, self.notes = unit, species_key(species), tuple(notes)
+        self.projection = projection
 
     @classmethod
     def read(cls, path: str | PathLike[str], **options: Any) -> "Samples":
@@ -73,14 +76,23 @@ class Samples:
         notes = dict.fromkeys(note for part in parts for note in part.notes)
         unit = common_unit([part.unit for part in parts])
         species = common_species([part.species for part in parts])
-        return cls(**columns, unit=unit, species=species, notes=list(notes))
+        projection, *others = {part.projection for part in parts} - {""} or {""}
+        if others:
+            raise NoseworkError("These samples are in different projections. Read them together.")
+        return cls(**columns, unit=unit, species=species, projection=projection, notes=list(notes))
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getitem__(self, rows: slice | np.ndarray | int) -> "Samples":
         columns = {name: getattr(self, name)[rows] for name in COLUMNS}
-        return Samples(**columns, unit=self.unit, species=self.species, notes=self.notes)
+        return Samples(
+            **columns,
+            unit=self.unit,
+            species=self.species,
+            projection=self.projection,
+            notes=self.notes,
+        )
 
     def __repr__(self) -> str:
         return f"<Samples: {len(self)} rows>"

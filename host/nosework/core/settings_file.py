@@ -1,6 +1,8 @@
 """The one way in which a file of settings is read and checked: worlds, plans and calibrations."""
 
 import json
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -11,6 +13,7 @@ from pydantic_core import ErrorDetails
 from nosework.core.errors import NoseworkError, did_you_mean
 
 MOST_BYTES = 1_000_000
+MOST_VALUES = 500_000
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -22,15 +25,7 @@ def read_settings(
 
     A validator of the model that raises ValueError gives its own cause and remedy.
     """
-    if not path.is_file():
-        raise NoseworkError(f"{path}: no such file. Give the path of {what}.")
-    if path.stat().st_size > MOST_BYTES:
-        raise NoseworkError(f"{path}: too large for {what}. Give its {syntax} file.")
-    try:
-        stored = (json.loads if syntax == "JSON" else yaml.safe_load)(path.read_bytes())
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise NoseworkError(f"{path}: not {syntax} ({cause}). Mend it, or give {what}.") from None
+    stored = load_settings(path, what, syntax)
     if not isinstance(stored, dict):
         entries = model.model_fields
         names = ", ".join(sorted(entries, key=lambda name: not entries[name].is_required())[:3])
@@ -39,6 +34,48 @@ def read_settings(
         return model.model_validate(stored)
     except ValidationError as error:
         raise NoseworkError(f"{path}: {_explained(error.errors()[0], model, what)}") from None
+
+
+def load_settings(path: Path, what: str, syntax: Literal["YAML", "JSON"] = "YAML") -> object:
+    """A file's contents, unless it gives a key twice or its aliases would fill the memory."""
+    if not path.is_file():
+        raise NoseworkError(f"{path}: no such file. Give the path of {what}.")
+    if path.stat().st_size > MOST_BYTES:
+        raise NoseworkError(f"{path}: too large for {what}. Give its {syntax} file.")
+    try:
+        if syntax == "JSON":
+            return json.loads(path.read_bytes(), object_pairs_hook=lambda p: _entries(path, p))
+        loader = yaml.SafeLoader(path.read_bytes())
+        root = loader.get_single_node()
+        _check_nodes(path, root)
+        return root and loader.construct_document(root)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise NoseworkError(f"{path}: not {syntax} ({cause}). Mend it, or give {what}.") from None
+
+
+def _check_nodes(path: Path, root: yaml.Node | None) -> None:
+    nodes = [root]
+    for node in nodes:  # which grows, by an alias's contents each time that it is used
+        if len(nodes) > MOST_VALUES:
+            raise NoseworkError(
+                f"{path}: its aliases (*name) stand for over {MOST_VALUES:,} values. Remove them."
+            )
+        if isinstance(node, yaml.MappingNode):
+            named = ((key.value, 0) for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+            _entries(path, [pair for pair in named if pair[0] != "<<"])
+            nodes += [each for pair in node.value for each in pair]
+        elif isinstance(node, yaml.SequenceNode):
+            nodes += node.value
+
+
+def _entries(path: Path, pairs: Sequence[tuple[str, object]]) -> dict[str, object]:
+    for name, count in Counter(name for name, _ in pairs).most_common(1):
+        if count > 1:
+            raise NoseworkError(
+                f"{path}: {name:.40} is given twice, so one would be lost. Join them."
+            )
+    return dict(pairs)
 
 
 def _explained(problem: ErrorDetails, model: type[BaseModel], what: str) -> str:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from nosework.core.samples import Samples
+from nosework.formats.units import TIME
 
 RESTART_SECONDS = 2.0  # rows that merely arrive out of turn are later by less than this
 MOST_RESTARTS = 100
 PAUSE_SECONDS = 6 * 3600
 CRAWL = 0.002  # m/s; a survey on foot from point to point is several times faster
+FASTEST = 100.0  # m/s
 
 
 def restarts(t: np.ndarray, place: np.ndarray | None = None) -> np.ndarray:
@@ -66,6 +68,52 @@ def spread(t: np.ndarray, place: np.ndarray | None) -> np.ndarray:
     starts = np.append(counts[0] - room[0], starts[1:])  # the log began late in its first tick
     share = (np.arange(len(t)) - starts.repeat(counts)) / room.repeat(counts)
     return t + share * steps[steps > 0].min()
+
+
+def clock_digits(t: np.ndarray) -> np.ndarray:
+    """Seconds from times of day that are written as numbers, such as 105959 for 10:59:59."""
+    return t // 10000 * 3600 + t // 100 % 100 * 60 + t % 100
+
+
+def are_clock_digits(t: np.ndarray) -> bool:
+    """Whether numbers skip from 59 to the next hundred, as they do not when they count seconds."""
+    t = np.unique(t[np.isfinite(t)])
+    if len(t) < 5 or not ((t >= 0) & (t < 240_000) & (t % 100 < 60) & (t % 10000 < 6000)).all():
+        return False
+    raw, steps, turns = np.diff(t), np.diff(clock_digits(t)), np.diff(t // 100) > 0
+    return bool(
+        turns.any()
+        and np.median(raw[turns]) > 2 * np.quantile(raw, 0.25)
+        and np.median(steps[turns]) <= 1.5 * np.median(steps)
+    )
+
+
+def units_by_pace(t: np.ndarray) -> list[str]:
+    """The units that whole numbers could be in, if as seconds their rows would be hours apart."""
+    t = np.unique(t[np.isfinite(t)])
+    if len(t) < 5 or (t % 1).any():
+        return ["s"]
+    step = np.median(np.diff(t))
+    dated = 1e9 < t[0] < 4e9 and step < 10_000
+    if step < 1000 or dated or (step % 900 == 0 and step <= 86_400) or step % 86_400 == 0 < t[0]:
+        return ["s"]
+    fitting = [unit for unit in ("ms", "us", "ns") if 0.002 <= step * TIME[unit] <= 60]
+    # Steps of whole minutes in milliseconds suit a station, and short steps a patient surveyor.
+    return [
+        *fitting,
+        *["ms"] * bool(step % 60_000 == 0 < step - 60_000),
+        *["s"] * bool(step < 10_000),
+    ]
+
+
+def too_fast(t: np.ndarray, place: np.ndarray) -> float | None:
+    """The speed along a smooth path, if no vehicle that carries a gas sensor goes so fast."""
+    known = np.isfinite(t) & np.isfinite(place)
+    t, place = t[known], place[known]
+    if len(t) < 20 or not np.ptp(t) or _length(place) > 1.5 * _length(place[::4]):
+        return None
+    speed = _length(place) / np.ptp(t)
+    return speed if speed > FASTEST else None
 
 
 def may_be_milliseconds(t: np.ndarray, place: np.ndarray) -> bool:

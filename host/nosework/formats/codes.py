@@ -6,7 +6,7 @@ from nosework.core.errors import NoseworkError
 
 _NINES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999)
 SURE = (*(-code for code in _NINES), -6999, -7999, -32768)
-DOUBTFUL = (*_NINES, 32767, 65535)  # or a sensor at the top of its range
+DOUBTFUL = (*_NINES, 6999, 7999, 32767, 65535)  # or a sensor at the top of its range
 OVERFLOW = 1e30  # such as a multimeter's 9.9e37, or the largest float
 FASTEST_WIND = 90.0  # m/s; above any anemometer's range, and below its 99.99
 WIDEST_ANGLE = 720.0
@@ -34,6 +34,17 @@ def gas_readings(values: np.ndarray, stated: list[float] | None, place: str) -> 
                 f" was none. Say --missing={code:g} if so, or else --missing none."
             )
     return values
+
+
+def only_dips(values: np.ndarray) -> bool:
+    """Whether readings keep to a high level and dip from it, as those that fall with gas do."""
+    values = values[np.isfinite(values)]
+    values = values[len(values) // 20 :]  # a sensor that warms up starts low
+    if len(values) < 20:
+        return False
+    low, usual, high = np.quantile(values, (0.02, 0.5, 0.98))
+    recovers = values[: values.argmin() + 1].max() > (low + usual) / 2
+    return bool(low > 0 and usual - low > max(5 * (high - usual), 0.01 * usual) and recovers)
 
 
 def wind_speeds(values: np.ndarray, place: str) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from os import PathLike
 
 import numpy as np
@@ -11,6 +12,7 @@ from nosework.core import places
 from nosework.core.errors import NoseworkError, did_you_mean
 from nosework.core.gas_model import Curve, GasModel, Lag
 from nosework.core.poses import Mount
+from nosework.core.projection import Projector
 from nosework.core.species import species_key
 
 CONVENTIONS = (
@@ -18,6 +20,13 @@ CONVENTIONS = (
     " from-cw-robot (an anemometer on the robot), to-ccw-x (a vector's angle in the map), or any"
     " other of from|to - cw|ccw - north|x|robot."
 )
+_CHOICES = {
+    "decimal": ("point", "comma"),
+    "clock": ("stamps", "recorded"),
+    "dates": ("day-first", "month-first"),
+    "signal": ("rises", "falls"),
+    "up": ("z", "y", "-y", "x", "-x"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,9 +38,14 @@ class ReadOptions:
     x: str | None = None
     y: str | None = None
     z: str | None = None
+    latitude: str | None = None
+    longitude: str | None = None
+    projection: str | None = None
+    up: str | None = None
     yaw: str | None = None
     gas: str | Sequence[str] = ()
     species: str | None = None
+    signal: str | None = None
     wind_u: str | None = None
     wind_v: str | None = None
     wind_speed: str | None = None
@@ -40,12 +54,15 @@ class ReadOptions:
     wind_convention: str | None = None
     units: Mapping[str, str] = field(default_factory=dict)
     decimal: str | None = None
+    dates: str | None = None
+    header: int | None = None
     sheet: str | None = None
     encoding: str | None = None
     missing: str | float | None = None
     clock: str | None = None
     poses: str | PathLike[str] | None = None
     frame: str | None = None
+    base_frame: str | None = None
     map_topic: str | None = None
     gas_mount: str | Sequence[float] | None = None
     wind_mount: str | Sequence[float] | None = None
@@ -66,10 +83,10 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         species_key(self.species or "")
-        if self.decimal not in (None, "point", "comma"):
-            raise NoseworkError(f"--decimal is point or comma, not {self.decimal!r}.")
-        if self.clock not in (None, "stamps", "recorded"):
-            raise NoseworkError(f"--clock is stamps or recorded, not {self.clock!r}.")
+        for name, choices in _CHOICES.items():
+            if (given := getattr(self, name)) not in (None, *choices):
+                listed = f"{', '.join(choices[:-1])} or {choices[-1]}"
+                raise NoseworkError(f"--{name} is {listed}, not {given!r}.")
         if not math.isfinite(self.background or 0):
             raise NoseworkError(f"A background of {self.background} is not possible. Give a level.")
         if unknown := set(self.units) - set(UNIT_ROLES):
@@ -77,6 +94,10 @@ class ReadOptions:
                 f"--unit does not know {min(unknown)!r}. Name one of {', '.join(UNIT_ROLES)},"
                 " such as --unit time=ms."
             )
+
+    @cached_property
+    def projector(self) -> Projector:
+        return Projector(self.projection)
 
     @property
     def gas_names(self) -> Sequence[str]:

@@ -49,6 +49,8 @@ class Shading(BaseModel, allow_inf_nan=False):
         # Mapping software leaves many real walls short of occupied_thresh.
         wall = (chance > self.occupied_thresh) | (darkness > 255 - UNKNOWN_GREY)
         free = (chance < self.free_thresh) & (chance <= self.occupied_thresh)
+        # Savers write a free_thresh of 0.25, which would take their own unknown grey for floor.
+        free &= np.round(darkness) != 255 - UNKNOWN_GREY
         return np.select([free, wall], [0, 1], np.nan)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,11 +12,16 @@ from nosework.core.errors import NoseworkError
 from nosework.core.gas_model import GasModel
 from nosework.core.poses import Mount, Poses
 from nosework.core.samples import Samples
-from nosework.formats import units
+from nosework.formats import codes, units
+from nosework.formats.clocks import without_steps
 from nosework.formats.fusion.pipeline import GasChannel, WindChannel, fuse
 from nosework.formats.options import ReadOptions
 
 SAME_PLACE = 0.25  # metres
+
+
+class ClocksDiffer(NoseworkError):
+    """Readings and poses share no time."""
 
 
 class Places(NamedTuple):
@@ -39,6 +45,8 @@ class Streams:
     unit: str = ""
     recording: int = 0
     species: str = ""
+    labels: Sequence[str] = ()  # the column of each gas channel
+    sensor: str = ""  # what the rows call their sensor
 
 
 def to_samples(streams: Streams, options: ReadOptions, poses: Poses | None = None) -> Samples:
@@ -51,12 +59,13 @@ def to_samples(streams: Streams, options: ReadOptions, poses: Poses | None = Non
                 " out, or say --unit gas=ohm."
             )
         unit = "ppm"
-    elif streams.gas and units.is_resistance(unit):
+    elif streams.gas and units.is_resistance(unit) and options.signal != "falls":
         raise NoseworkError(
             f"{streams.path}: gas is a resistance ({unit}), which falls as gas rises. Give the"
-            " sensor's curve, Rs/r0 = a * ppm^b, such as --curve a=25,b=-0.56,r0=3000."
+            " sensor's curve, Rs/r0 = a * ppm^b, such as --curve a=25,b=-0.56,r0=3000,"
+            " or map the fall itself with --signal falls."
         )
-    gas = [replace(channel, model=model) for channel in streams.gas]
+    gas = [_rising(replace(each, model=model), streams, options.signal) for each in streams.gas]
     if poses is None:
         assert streams.places is not None
         if _rows_stand_alone(streams.places, gas, streams.wind):
@@ -73,6 +82,23 @@ def to_samples(streams: Streams, options: ReadOptions, poses: Poses | None = Non
     return samples
 
 
+def _rising(channel: GasChannel, streams: Streams, signal: str | None) -> GasChannel:
+    """Readings that fall with gas become their fall from clean air's level."""
+    model, values = channel.model, channel.values
+    if model.curve or signal == "rises" or np.isnan(values).all():
+        return channel
+    if signal == "falls":
+        clean = model.background or np.nanquantile(values, 0.9)
+        return replace(channel, values=clean - values, model=replace(model, background=0.0))
+    if not units.is_concentration(streams.unit) and codes.only_dips(values):
+        raise NoseworkError(
+            f"{streams.path}: the readings stay near {np.nanmedian(values):g} and only dip, to"
+            f" {np.nanmin(values):g}, so they may fall with gas. Say --signal falls if so, or else"
+            " --signal rises."
+        )
+    return channel
+
+
 def side_by_side(parts: Sequence[Samples]) -> Samples:
     """One recording from parts that each numbered their own gas sensors from 0."""
     if len(parts) == 1:
@@ -82,6 +108,25 @@ def side_by_side(parts: Sequence[Samples]) -> Samples:
     firsts = np.where(counts, counts.cumsum() - counts, 0)
     samples.sensor += np.repeat(firsts, list(map(len, parts)))
     return samples
+
+
+def one_path(sources: Sequence[Streams], steps: Sequence[tuple[float, float]] = ()) -> Poses:
+    if steps:  # which the reader of the table may have taken for new recordings
+        t, *rest = np.hstack([each.places for each in sources if each.places])
+        sources = [Streams(sources[0].path, Places(without_steps(t, steps), *rest))]
+    parts = [(own_poses(each), each.path) for each in sources if each.places]
+    for poses, path in parts:
+        if not len(poses):
+            raise NoseworkError(f"{path}: no pose has a time. Name a column of times with --time.")
+    parts.sort(key=lambda part: part[0].t[0])
+    for (earlier, one), (later, other) in pairwise(parts):
+        if later.t[0] < earlier.t[-1]:
+            files = f"{one} holds" if one == other else f"{one} and {other} hold"
+            raise NoseworkError(
+                f"{files} different paths at the same time. Give one robot's poses, on a clock"
+                " that never restarts, with --poses, or x and y columns to every table."
+            )
+    return Poses.join([poses for poses, _ in parts])
 
 
 def own_poses(streams: Streams) -> Poses:
@@ -148,7 +193,7 @@ def _check_poses(path: Path, poses: Poses, channels: Sequence[GasChannel | WindC
                 " Add a column of yaw to the poses, or name one with --yaw."
             )
         if len(poses) > 1 and (last < poses.t[0] or first > poses.t[-1]):
-            raise NoseworkError(
+            raise ClocksDiffer(
                 f"{path}: its readings run from {first:.1f} to {last:.1f} s, but the poses from"
                 f" {poses.t[0]:.1f} to {poses.t[-1]:.1f} s. Put both on one clock and time zone."
             )

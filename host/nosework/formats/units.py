@@ -25,20 +25,20 @@ def _sizes(spellings: dict[str, float]) -> dict[str, float]:
 TIME = _sizes(
     {
         "s sec secs second seconds": 1,
-        "ms msec millis milliseconds": 1e-3,
-        "us usec micros microseconds": 1e-6,
-        "ns nsec nanos nanoseconds": 1e-9,
-        "min mins minutes": 60,
-        "h hr hrs hours": 3600,
+        "ms msec msecs millis milliseconds": 1e-3,
+        "us usec usecs micros microseconds": 1e-6,
+        "ns nsec nsecs nanos nanoseconds": 1e-9,
+        "min mins minute minutes": 60,
+        "h hr hrs hour hours": 3600,
         "d days": 86400,
     }
 )
 LENGTH = _sizes(
     {
         "m metre metres meter meters": 1,
-        "cm": 0.01,
-        "mm": 0.001,
-        "km": 1000,
+        "cm centimetres centimeters": 0.01,
+        "mm millimetres millimeters": 0.001,
+        "km kilometres kilometers": 1000,
         "ft feet": 0.3048,
         "in inch inches": 0.0254,
     }
@@ -55,10 +55,17 @@ SPEED = _sizes(
         "ftmin fpm": 0.00508,
     }
 )
+SPEED |= {  # spelt out, as in meters/second and feet per minute
+    f"{length}{per}{time}": LENGTH[length] / TIME[time]
+    for length in LENGTH
+    for per in ("", "per")
+    for time in ("s", "sec", "second", "min", "minute", "h", "hr", "hour")
+}
 ANGLE = _sizes({"rad radian radians": 1, "deg degree degrees": math.pi / 180})
 
 _GAS_UNITS = "ppm ppb ppmv ppbv ppm·m mg/m³ µg/m³ % %LEL V mV A counts ohm kohm"
 GAS = {squash(unit): unit for unit in _GAS_UNITS.split()} | {"ohms": "ohm", "kohms": "kohm"}
+GAS |= {"umolmol": "ppm", "umolmol1": "ppm", "nmolmol": "ppb", "nmolmol1": "ppb"}
 OLFACTION = {1: "V", 2: "A", 3: "ppm", 4: "ppb", 5: "ohm", 6: "ppm·m"}  # by `raw_units`
 DAYS_OF_1970 = (25_569, 719_529)  # as spreadsheets and MATLAB count
 TEMPERATURE = ("c", "degc", "k", "f", "degf", "celsius")
@@ -80,6 +87,10 @@ def gas_unit(unit: str) -> str:
 
 def is_resistance(unit: str) -> bool:
     return "ohm" in squash(unit) or squash(unit) in ("rsr0", "rsro")
+
+
+def is_concentration(unit: str) -> bool:
+    return squash(unit).startswith(("ppm", "ppb", "mg", "ug", "percent"))
 
 
 def epoch_unit(times: np.ndarray) -> str:

@@ -23,6 +23,7 @@ def summarise(gas_map: GasMap, true_source: Point | None = None) -> Json:
         "cell": gas_map.cell,
         "unit": gas_map.unit,
         "species": gas_map.species,
+        "projection": gas_map.projection or None,
         "height": _short(gas_map.height),
         "heights": _short(gas_map.heights),
         "samples_used": int(gas_map.samples_used),
@@ -36,28 +37,31 @@ def summarise(gas_map: GasMap, true_source: Point | None = None) -> Json:
     if known.any():
         row, column = np.unravel_index(np.where(known, gas_map.gas, -np.inf).argmax(), known.shape)
         x, y = gas_map.to_map(row + 0.5, column + 0.5)
-        entries["peak"] = _place(float(x), float(y)) | {"gas": _short(gas_map.gas[row, column])}
+        entries["peak"] = _place(gas_map.leak_at(float(x), float(y))) | {
+            "gas": _short(gas_map.gas[row, column])
+        }
     if likeliest := gas_map.likeliest_source:
         region = {"share": None, "region_area": _short(gas_map.region_area)}
         entries["likeliest_source"] = _stated(_leak(likeliest) | region)
     if likeliest or gas_map.verdict or gas_map.sources is not None:
         entries["sources"] = [_leak(leak) for leak in gas_map.leaks]
     if true_source is not None:
-        entries["true_source"] = _place(*true_source)
+        entries["true_source"] = _place(gas_map.leak_at(*true_source))
     return _stated(entries)
 
 
 def _leak(leak: LeakEstimate) -> Json:
     facts = {name: _short(value) for name, value in asdict(leak).items()}
-    return _stated(facts | _place(leak.x, leak.y))
+    return _stated(facts | _place(leak))
 
 
 def _stated(entries: Json) -> Json:
     return {name: value for name, value in entries.items() if value is not None}
 
 
-def _place(x: float, y: float) -> Json:
-    return {"x": round(x, 3), "y": round(y, 3)}
+def _place(at: LeakEstimate) -> Json:
+    metres = {"x": round(at.x, 3), "y": round(at.y, 3)}
+    return _stated(metres | {"latitude": at.latitude, "longitude": at.longitude})
 
 
 def _short(value: float | np.ndarray | None) -> float | list[float] | None:

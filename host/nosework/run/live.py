@@ -219,7 +219,7 @@ class LiveRun:
 
     def _check_instruments(self, now: float) -> None:
         expected = (
-            (self._anemometers, "MWV, WindSonic or TriSonica wind"),
+            (self._anemometers, "MWV, VWR, WindSonic or TriSonica wind"),
             (self._pose_sources, "lines of `x y yaw`, `t x y yaw` or TUM poses"),
         )
         for sources, what in expected:

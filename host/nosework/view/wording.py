@@ -17,7 +17,7 @@ def findings(gas_map: GasMap) -> list[str]:
     if cleared := cleared_floor(gas_map):
         lines.append(f"{_capital(cleared)}.")
     for index, (name, leak, facts) in enumerate(named_leaks(gas_map)):
-        told = ", ".join([f"({leak.x:.2f}, {leak.y:.2f})", *facts])
+        told = ", ".join([place(leak), *facts])
         region = "" if index else source_region(gas_map)
         lines.append(f"{_capital(name)}: {told}{'; ' * bool(region)}{region}.")
     return [line for line in (*lines, layer(gas_map)) if line]
@@ -34,6 +34,14 @@ def named_leaks(gas_map: GasMap) -> list[tuple[str, LeakEstimate, list[str]]]:
         (names[index > 0], leak, _facts(leak, gas_map))
         for index, leak in enumerate(gas_map.leaks or [likeliest])
     ]
+
+
+def place(at: LeakEstimate) -> str:
+    text = f"({at.x:.2f}, {at.y:.2f})"
+    if at.latitude is None or at.longitude is None:
+        return text
+    north = f"{abs(at.latitude):.6f}° {'NS'[at.latitude < 0]}"
+    return f"{text}, which is {north}, {abs(at.longitude):.6f}° {'EW'[at.longitude < 0]}"
 
 
 def source_region(gas_map: GasMap) -> str:

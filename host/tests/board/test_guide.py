@@ -122,7 +122,7 @@ def test_a_fault_is_named_nothing_is_stored_and_the_robot_is_left_stopped(
 
 def test_another_file_is_never_overwritten(tmp_path):
     (tmp_path / "notes.json").write_text("mine")
-    with pytest.raises(NoseworkError, match="is not a calibration"):
+    with pytest.raises(NoseworkError, match="is not nosework's"):
         calibrate(None, None, tmp_path / "notes.json")
 
 

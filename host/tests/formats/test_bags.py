@@ -362,3 +362,31 @@ def test_a_cut_off_bag_names_the_remedy(stores, tmp_path, form):
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
     with pytest.raises(NoseworkError, match="reindex"):
         bag.read()
+
+
+def test_wind_in_odom_is_taken_where_the_robot_is_and_turned_into_the_map(bag):
+    samples = bag.mounts().localised().tf().gas().wind((WIND[1], -WIND[0]), "odom").read().samples
+    assert_true(Survey(samples))
+    assert np.ptp(samples.y[np.isfinite(samples.wind_u)]) == pytest.approx(1.75)
+
+
+@pytest.mark.parametrize("with_odometry", [False, True])
+def test_satellite_fixes_place_the_readings(bag, with_odometry):
+    for t in np.arange(0, 4.1, 0.5):
+        lost = t == 2
+        fix = {"latitude": 52 + lost + t / 2 / 111_267, "longitude": 4, "status": (-int(lost), 1)}
+        bag.add("/fix", "sensor_msgs/msg/NavSatFix", t, "gps", **fix)
+    options = {"poses": "/fix"} if with_odometry and bag.odometry() else {}
+    samples = bag.mounts().gas().read(projection="52,4", **options).samples
+    np.testing.assert_allclose([samples.x, samples.y - READINGS / 2], 0, atol=1e-3)
+    with pytest.raises(NoseworkError, match="nothing ties the plan to the Earth"):
+        bag.read(Plan(np.zeros((9, 9)), cell=1), **options)
+
+
+def test_two_moving_frames_ask_which_is_the_robot(bag):
+    for t in np.arange(0, 4.1, 0.2):
+        bag.link("/tf", t, "map", "body", (3, 1 + t / 2, 0), NORTH)
+        bag.link("/tf", t, "map", "person", (t, 0, 0), NORTH)
+    with pytest.raises(NoseworkError, match="--base-frame"):
+        bag.gas().read()
+    np.testing.assert_allclose(bag.read(base_frame="body").samples.y, 1 + READINGS / 2, atol=1e-4)

@@ -19,7 +19,7 @@ def saved(folder, pixels, text=GOOD, dtype=np.uint8):
 @pytest.mark.parametrize(
     ("name", "area"),
     {
-        "depot": 448.7,
+        "depot": 426.5,
         "tb3_sandbox": 19.8,
         "nav2_testmap": 0.71,
         "ros1_testmap2": 0.88,
@@ -47,7 +47,7 @@ def test_the_top_row_of_the_image_is_the_highest_y(tmp_path):
         ("", [255, 206, 205, 204, 0], [0, 0, NAN, 1, 1]),
         ("negate: 1", [0, 49, 50, 51, 255], [0, 0, NAN, 1, 1]),
         ("negate: true", [0, 255], [0, 1]),
-        ("free_thresh: 0.25", [205, 192, 191], [0, 0, 1]),
+        ("free_thresh: 0.25", [205, 192, 191], [NAN, 0, 1]),
         ("free_thresh: 0.1", [240, 220], [0, NAN]),
         ("mode: scale\nfree_thresh: 0.2\noccupied_thresh: 0.6", [255, 153, 51], [0, 0.5, 1]),
         ("mode: raw", [0, 30, 100, 101, 255], [0, 0.3, 1, NAN, NAN]),

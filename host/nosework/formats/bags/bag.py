@@ -1,26 +1,46 @@
 """A bag's topics, and the choice among them."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from rosbags.highlevel import AnyReader
+import zstandard
+from rosbags import rosbag1
+from rosbags.interfaces import Connection, MessageDefinitionFormat
+from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
 
 from nosework.core.errors import NoseworkError
 from nosework.formats import limits
 from nosework.formats.bags.olfaction import usual_types
+from nosework.formats.bags.storage import Reader, damage_named, open_readers
 
 Listener = Callable[[float, Any], None]  # the time of recording, and the message
+
+TF = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
+# A TransformStamped with its nested fields laid flat, which decodes to one object and not six.
+_LINK = "int32 sec, uint32 nanosec, string parent, string child, " + ", ".join(
+    f"float64 {name}" for name in ("x", "y", "z", "qx", "qy", "qz", "qw")
+)
 
 
 class Bag:
     """`topics` gives the type of each topic that has messages."""
 
-    def __init__(self, path: Path, reader: AnyReader) -> None:
-        self.path, self._reader = path, reader
-        self._connections = [each for each in reader.connections if each.msgcount]
-        self.topics = {_rooted(each.topic): each.msgtype for each in self._connections}
+    def __init__(self, path: Path, readers: Sequence[Reader]) -> None:
+        self.path, self._readers = path, readers
+        self._ros1 = isinstance(readers[0], rosbag1.Reader)
+        self._connections = {
+            _rooted(each.topic): each
+            for reader in readers
+            for each in reader.connections
+            if each.msgcount
+        }
+        self.topics = {topic: each.msgtype for topic, each in self._connections.items()}
+        self._decoder = cache(self._make_decoder)
 
     def of_type(self, types: Collection[str]) -> list[str]:
         return sorted(topic for topic, kind in self.topics.items() if kind in types)
@@ -45,7 +65,7 @@ class Bag:
         return NoseworkError(f"{self.path}: {text}")
 
     def play(self, listeners: Mapping[str, Sequence[Listener]]) -> None:
-        """Hand over the messages of some topics, in one pass."""
+        """Hand over the messages of some topics, in one pass. Those of tf hold flat `links`."""
         for topic, stamp, raw in self._raw(listeners):
             message = self._decode(topic, raw)
             for listener in listeners[topic]:
@@ -58,51 +78,64 @@ class Bag:
         return self._decode(topic, raw)
 
     def _raw(self, topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
-        chosen = [each for each in self._connections if _rooted(each.topic) in topics]
-        limits.check_table(self.path, sum(each.msgcount for each in chosen), 0)
-        for topic in topics:
-            if self.topics[topic] not in self._reader.typestore.fielddefs:
-                raise self.error(
-                    f"the bag does not define {self.topics[topic]}, the type of {topic}. Export"
-                    " that topic to CSV, or record with --storage mcap, which keeps definitions."
-                )
-        names = {each.topic: _rooted(each.topic) for each in chosen}
-        if chosen:
-            with _damage_named(self.path):
-                for connection, stamp, raw in self._reader.messages(chosen):
+        count = 0
+        for reader in self._readers:
+            chosen = [each for each in reader.connections if _rooted(each.topic) in topics]
+            limits.check_table(self.path, count := count + sum(c.msgcount for c in chosen), 0)
+            names = {each.topic: _rooted(each.topic) for each in chosen}
+            with damage_named(self.path):
+                for connection, stamp, raw in reader.messages(chosen) if chosen else ():
                     yield names[connection.topic], stamp, raw
 
     def _decode(self, topic: str, raw: bytes) -> Any:
+        decode = self._decoder(topic)
         try:
-            return self._reader.deserialize(raw, self.topics[topic])
+            if not self._ros1 and raw[:4] == zstandard.FRAME_HEADER:  # CDR starts with a zero
+                raw = zstandard.ZstdDecompressor().decompressobj().decompress(raw)
+            return decode(raw)
         except Exception as error:
             raise self.error(
                 f"a message of {topic} does not fit its type, {self.topics[topic]}. Record with"
                 " --storage mcap, which keeps definitions, or export the topic to CSV."
             ) from error
 
+    def _make_decoder(self, topic: str) -> Callable[[bytes], Any]:
+        """Only a topic that is used has its definition read, so the others may hold anything."""
+        kind = self.topics[topic]
+        try:
+            store = self._types(self._connections[topic])
+            store.get_msgdef(kind)
+        except Exception as error:
+            raise self.error(
+                f"the bag does not define {kind}, the type of {topic}, in a way that can be read."
+                " Export that topic to CSV, or record with --storage mcap, which keeps definitions."
+            ) from error
+        return partial(
+            store.deserialize_ros1 if self._ros1 else store.deserialize_cdr, typename=kind
+        )
+
+    def _types(self, connection: Connection) -> Typestore:
+        store, kind, text = get_typestore(Stores.EMPTY), connection.msgtype, connection.msgdef.data
+        if kind in TF:
+            link = ("uint32 seq, " * self._ros1 + _LINK).replace(", ", "\n")
+            store.register(get_types_from_msg(link, "nosework/msg/Link"))
+            store.register(get_types_from_msg("nosework/Link[] links", kind))
+        elif connection.msgdef.format == MessageDefinitionFormat.MSG:
+            store.register(get_types_from_msg(text, kind))
+        elif connection.msgdef.format == MessageDefinitionFormat.IDL:
+            for part in filter(str.strip, re.split(r"={80}\nIDL: .*\n", text)):
+                store.register(get_types_from_idl(part))
+        else:
+            return usual_types()
+        return store
+
 
 @contextmanager
 def open_bag(path: Path) -> Iterator[Bag]:
-    with _damage_named(path):
-        reader = AnyReader([path], default_typestore=usual_types())
-        reader.open()
-    try:
-        yield Bag(path, reader)
-    finally:
-        reader.close()
-
-
-@contextmanager
-def _damage_named(path: Path) -> Iterator[None]:
-    try:
-        yield
-    # Beside its own errors, the library lets those of SQLite, struct and each codec through.
-    except Exception as error:
-        raise NoseworkError(
-            f"{path}: not a whole ROS bag ({str(error).rstrip('.')[:200]}). If its recording was"
-            " cut off, mend it with `rosbag reindex`, `ros2 bag reindex` or `mcap recover`."
-        ) from error
+    with ExitStack() as stack:
+        if not (readers := open_readers(path, stack)):
+            raise NoseworkError(f"{path}: its metadata lists no file. Name the files in it.")
+        yield Bag(path, readers)
 
 
 def _rooted(topic: str) -> str:

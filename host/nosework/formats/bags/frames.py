@@ -2,6 +2,7 @@
 
 from array import array
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -12,16 +13,10 @@ from scipy.spatial.transform import Rotation
 
 from nosework.core.poses import Poses, heights, yaw_of
 from nosework.formats import clocks
-from nosework.formats.bags.bag import frame_of, stamp_of
 
 Link = tuple[str, str]  # parent and child
 Mounts = dict[str, tuple[str, np.ndarray]]  # each frame's parent, and its row
 ROW = 9  # time of recording, stamp, position, quaternion
-
-
-def row_of(recorded: float, stamp: float, at: Any, turn: Any) -> tuple[float, ...]:
-    """From a message's position and quaternion."""
-    return recorded, stamp, at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +93,7 @@ class Motion:
 
 
 class TfTree:
-    """Listens to /tf and /tf_static."""
+    """Listens to the tf and tf_static of one namespace."""
 
     def __init__(self, *, stamped: bool) -> None:
         self._stamped = stamped
@@ -107,11 +102,23 @@ class TfTree:
         self._moving: set[Link] = set()
         self.parents: dict[str, str] = {}
 
+    @classmethod
+    def join(cls, trees: Sequence["TfTree"]) -> "TfTree":
+        """One tree from several. Where they share a frame, the first of them places it."""
+        whole = cls(stamped=True)
+        for tree in reversed(trees):
+            whole.parents |= tree.parents
+            whole._rows |= tree._rows
+            whole._moving = whole._moving - tree._rows.keys() | tree._moving
+        return whole
+
     def add(self, recorded: float, message: Any, *, static: bool) -> None:
-        for each in message.transforms:
-            parent, child, move = frame_of(each), each.child_frame_id.lstrip("/"), each.transform
-            row = row_of(recorded, stamp_of(each) * self._stamped, move.translation, move.rotation)
-            self._rows[parent, child].extend(row)
+        for e in message.links:
+            parent, child = e.parent.lstrip("/"), e.child.lstrip("/")
+            stamp = (e.sec + e.nanosec / 1e9) * self._stamped
+            self._rows[parent, child].extend(
+                (recorded, stamp, e.x, e.y, e.z, e.qx, e.qy, e.qz, e.qw)
+            )
             if not static:
                 self._moving.add((parent, child))
             if recorded >= self._latest.get(child, -np.inf):
@@ -137,6 +144,10 @@ class TfTree:
     @property
     def frames(self) -> set[str]:
         return {*self.parents, *self.parents.values()}
+
+    def travels(self, child: str) -> bool:
+        """Whether a frame changes its place in its parent."""
+        return child in self.parents and bool(np.ptp(self.rows(child)[:, 2:5], axis=0).any())
 
     def lineage(self, frame: str) -> list[str]:
         """A frame, its parent, and so on to the root."""

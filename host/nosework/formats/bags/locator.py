@@ -2,17 +2,17 @@
 
 import re
 from array import array
-from functools import partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nosework.core.poses import Poses
-from nosework.formats.bags.bag import Bag, frame_of, stamp_of
-from nosework.formats.bags.frames import ROW, Motion, Mounts, TfTree, row_of
+from nosework.core.poses import Poses, strays
+from nosework.formats.bags.bag import TF, Bag, frame_of, stamp_of
+from nosework.formats.bags.frames import ROW, Motion, TfTree
 from nosework.formats.options import ReadOptions
 
-TF = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
+FIXES = ("sensor_msgs/msg/NavSatFix",)
 POSES = (
     "nav_msgs/msg/Odometry",
     "geometry_msgs/msg/PoseStamped",
@@ -22,6 +22,7 @@ POSES = (
 )
 _WISHES = re.compile("goal|initialpose|setpoint|target")  # poses where the robot is not
 _BASE = re.compile("base_(link|footprint)$")
+_FIXED = re.compile(r"(^|[/_])(odom|map|world)($|_combined|_frame)")
 LATE_SECONDS = 2.0  # stamps that keep further than this from the poses' may be another clock's
 
 
@@ -48,34 +49,38 @@ class PoseTopic:
             while hasattr(pose, "pose"):
                 pose = pose.pose
             at, turn = pose.position, pose.orientation
-        self.rows.extend(row_of(recorded, stamp_of(message) * self._stamped, at, turn))
+        stamp = stamp_of(message) * self._stamped
+        self.rows.extend((recorded, stamp, at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w))
 
 
 class Locator:
-    """Play the bag to its `listeners` first. `notes` then collects how each sensor was placed."""
+    """Places the sensors of one robot, whose tf is `tree`. `notes` collects how."""
 
-    def __init__(self, bag: Bag, options: ReadOptions, poses: Poses | None, frame: str) -> None:
-        self._bag, self._given, self._frame = bag, poses, frame
-        self._clock, stamped = options.clock, options.clock != "recorded"
-        self._tree = TfTree(stamped=stamped)
+    def __init__(
+        self, bag: Bag, options: ReadOptions, poses: Poses | None, frame: str, tree: TfTree
+    ) -> None:
+        self._bag, self._given, self._frame, self._tree = bag, poses, frame, tree
+        self._clock, self._projector = options.clock, options.projector
         self._named = options.poses is not None
         topics = [topic for topic in bag.of_type(POSES) if not _WISHES.search(topic)]
+        self._fixes = [] if topics or any(map(tree.travels, tree.parents)) else bag.of_type(FIXES)
         if self._named:
             topics = [] if poses is not None else [bag.named(str(options.poses), "--poses")]
-            if topics and bag.topics[topics[0]] in TF:
+            self._fixes = [topic for topic in topics if bag.topics[topic] in FIXES]
+            if topics and bag.topics[topics[0]] in TF + FIXES:
                 topics, self._named = [], False
             elif topics and bag.topics[topics[0]] not in POSES:
-                found = ", ".join(bag.of_type(POSES + TF)) or "none"
+                found = ", ".join(bag.of_type(POSES + TF + FIXES)) or "none"
                 raise bag.error(f"{topics[0]} holds no poses. These do: {found}.")
-        self._topics = {topic: PoseTopic(stamped=stamped) for topic in topics}
+        self._topics = {topic: PoseTopic(stamped=self._clock != "recorded") for topic in topics}
         self._heard = False
-        self.listeners = {
-            topic: partial(self._tree.add, static="static" in topic) for topic in bag.of_type(TF)
-        }
+        self._stated_base = (options.base_frame or "").lstrip("/")
+        if self._stated_base and self._stated_base not in tree.frames:
+            found = ", ".join(sorted(tree.frames)) or "none"
+            raise bag.error(
+                f"tf has no frame {self._stated_base} for --base-frame. Found: {found}."
+            )
         self.notes: dict[str, None] = {}
-
-    def share_mounts(self, mounts: Mounts) -> None:
-        self._tree.share_mounts(mounts)
 
     @property
     def frame(self) -> str:
@@ -123,9 +128,11 @@ class Locator:
     def locate(self, sensor: str, *, mounted: bool) -> Located:
         """A sensor's path; the robot's, if the user `mounted` it."""
         tree, frame = self._tree, self.frame
-        known = sensor in tree.frames and sensor != frame
-        base = self._base(sensor if known else None)
-        if sensor not in ("", frame) and not known and not mounted:
+        if self._fixes:
+            return self._by_satellite
+        known = sensor in tree.frames and not self.is_fixed(sensor)
+        base = self._base(sensor if known else None, sensor)
+        if sensor not in ("", frame, *tree.frames) and not mounted:
             self.notes[f"{sensor} is not in tf, so it has no mount"] = None
         if self._given is None and not self._named:
             part = sensor if known and not mounted else base
@@ -146,6 +153,39 @@ class Locator:
             raise self._bag.error(f"placing {sensor} needs a heading. Add yaw to the poses.")
         motion = motion.then(mount)
         return self._along(motion, motion.upside_down)
+
+    def is_fixed(self, frame: str) -> bool:
+        """Whether the robot moves in a frame, such as odom, which then is no sensor's mount."""
+        if frame == self.frame or _FIXED.search(frame):
+            return True
+        for base in filter(self._is_base, self._tree.frames):
+            line = self._tree.lineage(base)
+            if frame in line and not self._is_base(frame):
+                return any(map(self._tree.travels, line[: line.index(frame)]))
+        return False
+
+    def heading_of(self, frame: str, t: np.ndarray) -> np.ndarray:
+        """How a fixed frame is turned in the plan's."""
+        motion = self._tree.motion(frame, self.frame) or Motion.none()
+        return np.interp(t, motion.t, np.unwrap(motion.poses().yaw))
+
+    @cached_property
+    def _by_satellite(self) -> Located:
+        topic, rows = self._bag.only(self._fixes, "poses", "--poses") or "", array("d")
+
+        def listen(recorded: float, fix: Any) -> None:
+            if fix.status.status >= 0:
+                stamp = stamp_of(fix) * (self._clock != "recorded")
+                rows.extend((recorded, stamp, fix.latitude, fix.longitude, 0, 0, 0, 0, 1))
+
+        self._bag.play({topic: [listen]})
+        table = np.reshape(rows, (-1, ROW))
+        x, y = self._projector.to_metres(table[:, 2], table[:, 3], f"{self._bag.path}, {topic}")
+        table[:, 2], table[:, 3] = np.where(strays(x + 1j * y), np.nan, (x, y))
+        motion = Motion.of(table)
+        assert motion
+        self.notes[f"poses = {topic}, with no heading and so no mounts"] = None
+        return self._along(motion, False)._replace(poses=Poses(motion.t, *motion.position.T[:2]))
 
     def _along(self, motion: Motion, upside_down: bool) -> Located:
         if motion.restarted and self._clock is None:
@@ -168,14 +208,21 @@ class Locator:
             self._heard = True
         return self._topics
 
-    def _base(self, sensor: str | None) -> str | None:
+    def _is_base(self, frame: str) -> bool:
+        return frame == self._stated_base if self._stated_base else bool(_BASE.search(frame))
+
+    def _base(self, mount: str | None, stamped: str) -> str | None:
         """The robot's own frame: the one that carries the sensor, or the only one that there is."""
-        if sensor:
-            line = self._tree.lineage(sensor)
+        tree = self._tree
+        if mount:
+            line = tree.lineage(mount)
             top = None if line[-1] == self.frame or "odom" in line[-1] else line[-1]
-            return next((frame for frame in line if _BASE.search(frame)), top)
-        bases = sorted(frame for frame in self._tree.frames if _BASE.search(frame))
-        return bases[-1] if len({_BASE.sub("", frame) for frame in bases}) == 1 else None
+            return next(filter(self._is_base, line), top)
+        frames = [f for f in tree.frames if stamped in tree.lineage(f)] or list(tree.frames)
+        if bases := sorted(filter(self._is_base, frames)):
+            return bases[-1] if len({_BASE.sub("", frame) for frame in bases}) == 1 else None
+        movers = [frame for frame in frames if tree.travels(frame) and not _FIXED.search(frame)]
+        return movers[0] if len(movers) == 1 and not self._topics else None
 
     def _from_topic(self, frame: str) -> tuple[str, Motion]:
         found = {}
@@ -189,6 +236,12 @@ class Locator:
             raise self._bag.error(
                 f"nothing ties the poses to the plan's frame, {frame}: {frames}. Record /tf too,"
                 " or name their frame with --frame if it is the plan's."
+            )
+        if chosen is None and any(map(self._tree.travels, self._tree.parents)):
+            raise self._bag.error(
+                f"it is not clear which frame is the robot's, in {frame}. tf has"
+                f" {', '.join(sorted(self._tree.frames)[:40])}. Name it with --base-frame, the"
+                " plan's with --frame, or give a file of poses with --poses."
             )
         if chosen is None:
             raise self._bag.error(

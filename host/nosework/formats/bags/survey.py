@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,8 @@ from nosework.core.samples import Samples, common_unit
 from nosework.formats import codes, limits, units
 from nosework.formats.bags import olfaction
 from nosework.formats.bags.bag import Bag, Listener, frame_of, open_bag
-from nosework.formats.bags.frames import Mounts
 from nosework.formats.bags.locator import Located, Locator
+from nosework.formats.bags.namespaces import Namespaces, SharedMounts
 from nosework.formats.bags.series import Series
 from nosework.formats.fusion.pipeline import GasChannel, WindChannel
 from nosework.formats.options import CONVENTIONS, ReadOptions, WindConvention
@@ -25,7 +26,7 @@ FREE, OCCUPIED = 25, 65
 
 
 def read_bag(
-    path: Path, options: ReadOptions, poses: Poses | None, plan: Plan | None, mounts: Mounts
+    path: Path, options: ReadOptions, poses: Poses | None, plan: Plan | None, mounts: SharedMounts
 ) -> tuple[Samples, Plan | None]:
     """The samples, and `plan` or else that of the bag's map topic. Bags share their `mounts`."""
     with open_bag(path) as bag:
@@ -34,19 +35,26 @@ def read_bag(
         if plan is None and (topic := _map_topic(bag, options)):
             plan, frame = _plan(bag, topic)
             said.append(f"plan = {topic}")
-        locator = Locator(bag, options, poses, (options.frame or frame).lstrip("/"))
+        namespaces = Namespaces(bag, stamped=options.clock != "recorded")
         listeners: dict[str, list[Listener]] = defaultdict(list)
-        listeners |= {topic: [listener] for topic, listener in locator.listeners.items()}
+        listeners |= {topic: [listener] for topic, listener in namespaces.listeners.items()}
         for series in (*gas, *wind):
             listeners[series.topic].append(series)
         bag.play(listeners)
-        locator.share_mounts(mounts)
-        if plan and poses is None and not (options.frame or frame) and "odom" in locator.frame:
-            raise bag.error(
-                f"its poses are in {locator.frame}, and nothing ties that to the plan. Record /tf"
-                f" with localisation running, or say --frame {locator.frame} if the plan is in it."
-            )
-        return _samples(bag, gas, wind, options, locator, said), plan
+        namespaces.share_mounts(mounts)
+        frame = (options.frame or frame).lstrip("/")
+        named = options.poses and poses is None and bag.named(str(options.poses), "--poses")
+        locator_in = cache(partial(Locator, bag, options, poses, frame))
+        locators: dict[str, Locator] = {}
+        for series in (*gas, *wind):
+            locator = locators[series.topic] = locator_in(namespaces.tree_of(named or series.topic))
+            if plan and poses is None and not frame and "odom" in locator.frame:
+                raise bag.error(
+                    f"its poses are in {locator.frame}, and nothing ties that to the plan. Record"
+                    f" /tf with localisation running, or say --frame {locator.frame} if the plan"
+                    " is in it."
+                )
+        return _samples(bag, gas, wind, options, locators, said), plan
 
 
 def _samples(
@@ -54,12 +62,12 @@ def _samples(
     gas: list[Series],
     wind: list[Series],
     options: ReadOptions,
-    locator: Locator,
+    locators: dict[str, Locator],
     said: list[str],
 ) -> Samples:
     path, parts, nose = bag.path, [], None
     for series in gas:
-        sensors = series.by_frame()
+        sensors, locator = series.by_frame(), locators[series.topic]
         stated = options.units.get("gas")
         unit = units.gas_unit(stated) if stated else common_unit(list(series.units))
         said.append(f"gas = {series.name}" + f" ({unit})" * bool(unit))
@@ -71,12 +79,11 @@ def _samples(
             parts.append(to_samples(Streams(path, gas=[channel], unit=unit), options, nose.poses))
     if wind:
         said.append(f"wind = {' and '.join(series.name for series in wind)}")
-        for felt, carrier in _wind(bag, wind, options, locator, nose):
+        for felt, carrier in _wind(bag, wind, options, locators[wind[0].topic], nose):
             parts.append(to_samples(Streams(path, wind=[felt]), options, carrier))
     samples = side_by_side(parts)
-    samples.notes = (
-        f"{path.name}: {len(samples):,} readings; {'; '.join([*said, *locator.notes])}",
-    )
+    said += dict.fromkeys(note for locator in locators.values() for note in locator.notes)
+    samples.notes = (f"{path.name}: {len(samples):,} readings; {'; '.join(said)}", *samples.notes)
     return samples
 
 
@@ -114,7 +121,7 @@ def _wind(
 ) -> Iterator[tuple[WindChannel, Poses]]:
     mount, seconds = options.mounts[1], series[1].by_frame()
     for sensor, (recorded, stamps, first) in series[0].by_frame().items():
-        in_map = sensor == locator.frame or (not sensor and bool(options.wind_u))
+        in_map = locator.is_fixed(sensor) or (not sensor and bool(options.wind_u))
         if in_map and nose is not None and options.wind_mount is None:
             vane = nose._replace(upside_down=False)  # nothing says where this instrument is
         else:
@@ -142,6 +149,8 @@ def _wind(
         if vane.upside_down and options.convention is None:
             v = -v
         if convention.zero != "robot":
+            if in_map and sensor and options.convention is None:
+                u, v = turn(u, v, locator.heading_of(sensor, t))
             yield WindChannel(t, u, v, mount, "map"), poses
         elif series[0].simulated and len(poses) > 1:
             yield WindChannel(t, *turn(u, v, poses.place(t, mount).yaw), mount, "map"), poses

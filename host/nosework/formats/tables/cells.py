@@ -36,12 +36,12 @@ class Cells:
         self._path, self._rows, self._numeric = path, rows, numeric
         self._stated = {"point": ".", "comma": ",", None: None}[decimal]
         self._commas = any(_holds(self._text(column), ",") for column in numeric)
-        self.decimal_comma = False
+        self.decimal_comma = self.day_assumed = False
 
-    def labels(self, column: Column) -> np.ndarray:
-        """A number for each distinct text, whatever its letters' case, counted from 0."""
+    def labels(self, column: Column) -> tuple[np.ndarray, list[str]]:
+        """A number for each row's text, whatever its letters' case, and the text of each number."""
         text = self._text(column).fill_null("").str.normalize("NFKC").str.to_lowercase()
-        return text.rank("dense").to_numpy().astype(np.int64) - 1
+        return text.rank("dense").to_numpy().astype(np.int64) - 1, text.unique().sort().to_list()
 
     def numbers(self, column: Column) -> np.ndarray:
         text = original = self._text(column)
@@ -62,7 +62,7 @@ class Cells:
         text = self._text(column).drop_nulls().head(100)
         return any(map(_DATED.search, text))
 
-    def dates(self, column: Column, day: Column | None = None) -> np.ndarray:
+    def dates(self, column: Column, day: Column | None, order: str | None) -> np.ndarray:
         """Seconds since 1970, taking UTC where no zone is given; since midnight with no date."""
         text = self._text(column)
         if (iso := parse_iso(text)) is not None:
@@ -79,6 +79,8 @@ class Cells:
             period = 3600 if text.str.contains(_NO_HOUR).all() else DAY
             text = "1970-01-01 " + text.str.replace(_NO_HOUR, "00:$1")
         readings = parse_dates(text)
+        if order and len(readings) > 1:
+            readings = [readings[order == "month-first"]]
         best = min(readings, key=lambda times: times.null_count())
         remedy = "Write times like 2025-03-01 14:30:05"
         self._refuse(column, best.is_null() & text.is_not_null(), "is not a time", remedy)
@@ -92,8 +94,11 @@ class Cells:
             ):
                 raise NoseworkError(
                     f"{self._path}: the dates of {column.name}, such as {text.drop_nulls()[0]},"
-                    f" could have the day or the month first. {remedy}."
+                    f" could have the day or the month first. Say --dates day-first or --dates"
+                    " month-first."
                 )
+            if other.null_count() == best.null_count() and (shift != 0).any():
+                self.day_assumed = True
         if undated:
             seconds, known = seconds.copy(), np.isfinite(seconds)
             seconds[known] = unwrapped(seconds[known], period)

@@ -37,7 +37,7 @@ def unwrapped(seconds: np.ndarray, period: int) -> np.ndarray:
 
 
 def parse_dates(text: pl.Series) -> list[pl.Series]:
-    """Seconds since 1970, null where a text is no date: one series for each order of the date."""
+    """Seconds since 1970, null where a text is no date: day first, then month first."""
     # A survey has few days. With a plain time after them, each is worked out just once.
     day, clock = text.str.splitn(" ", 2).struct.unnest()
     seconds = clock.str.to_time("%H:%M:%S%.f", strict=False, cache=False).cast(pl.Int64) / 1e9

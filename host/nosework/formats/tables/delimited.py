@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from nosework.core.errors import NoseworkError
@@ -16,15 +17,21 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": 
 HEAD_LETTERS, TAIL_LETTERS = 200_000, 20_000
 TUM = ["timestamp", "x", "y", "z", "qx", "qy", "qz", "qw"]
 _TUM_LINE = re.compile(r"\s*([-+.\deE]+[ \t]+){7}[-+.\deE]+\s*$")
+_COMMENT = re.compile(r"^\s*(#+|%+|//)")
+_WORD = re.compile(r"\S+(?:\s+(?:\([^()]{1,20}\)|\[[^][]{0,20}\]))?")  # with any unit after it
 _MONITOR_STAMP = re.compile(r"^\d\d:\d\d:\d\d\.\d+ -> ", re.MULTILINE)  # the Arduino IDE's
 
 
-def open_delimited(path: Path, named: Collection[str], encoding: str | None) -> Table:
+def open_delimited(
+    path: Path, named: Collection[str], encoding: str | None, line: int | None
+) -> Table:
     text = _read(path, encoding)
     if _MONITOR_STAMP.search(text, 0, 2000):
         text = _MONITOR_STAMP.sub("", text)
     lines = text[:HEAD_LETTERS].split("\n")[:HEAD_ROWS]
-    separator, header = _layout(path, lines, named)
+    separator, header = _layout(path, lines, named, line)
+    if separator == " ":
+        _check_words(path, header, lines)
     limits.check_table(path, 0, len(header.names))
     start = sum(len(line) + 1 for line in lines[: header.data_row])
     end = text.rfind("\n") + 1 if _ends_in_mid_line(text, separator) else len(text)
@@ -33,7 +40,7 @@ def open_delimited(path: Path, named: Collection[str], encoding: str | None) -> 
         body = body.replace(b"\t", b" ")
         while b"  " in body:
             body = body.replace(b"  ", b" ")
-        body = body.replace(b"\n ", b"\n")
+        body = body.replace(b"\n ", b"\n").replace(b" \n", b"\n").rstrip(b" ")
     said = f"separated by {SEPARATORS[separator]}" + ", cut last line left out" * (end < len(text))
     width = len(header.names)
 
@@ -63,7 +70,7 @@ def open_delimited(path: Path, named: Collection[str], encoding: str | None) -> 
                 raise open_quote
         if any(blank in body for blank in b' \t\xa0"' if blank != ord(separator)):
             rows = rows.with_columns(TRIMMED)
-        remark = pl.col("0").str.starts_with("#")
+        remark = pl.col("0").str.contains("^(#|%|//)")
         spilt = rows.select((pl.col(str(width)) != "") & remark.ne_missing(True))
         if len(found := spilt.to_series().arg_true()):
             raise NoseworkError(
@@ -71,9 +78,38 @@ def open_delimited(path: Path, named: Collection[str], encoding: str | None) -> 
                 f" the header names. Name every column, and keep {SEPARATORS[separator]} out of"
                 " numbers and text, or save with another separator."
             )
-        return rows.drop(str(width))
+        return rows.drop(str(width)).with_columns(
+            short=_short_rows(body, separator, len(rows), width)
+        )
 
     return Table(path, header, said, load)
+
+
+def _short_rows(body: bytes, separator: str, count: int, width: int) -> pl.Series:
+    """Rows that lost cells, which may shift the rest. A length that is common is the logger's."""
+    if body.count(separator.encode()) == count * (width - 1) and b'"' not in body:
+        return pl.Series(np.zeros(count, bool))
+    text = np.frombuffer(body if body.endswith(b"\n") else body + b"\n", np.uint8)
+    bare = ~np.logical_xor.accumulate(text == ord('"'))
+    ends, marks = (np.flatnonzero((text == ord(each)) & bare) for each in ("\n", separator))
+    lengths = np.diff(np.searchsorted(marks, ends)).clip(max=width - 1)
+    if len(lengths) != count:  # a quotation mark that quotes nothing
+        lengths = np.array([line.count(separator.encode()) for line in body.split(b"\n")[1:]])
+        lengths = lengths[:count].clip(max=width - 1)
+    rows = np.bincount(lengths, minlength=width)
+    rows[0] = 0  # empty lines and messages
+    usual = len(rows) - 1 - rows[::-1].argmax()
+    return pl.Series((lengths < usual) & (rows[lengths] < max(10, 0.05 * count)) & rows.any())
+
+
+def _check_words(path: Path, header: Header, lines: list[str]) -> None:
+    """Between spaces, a name of two words would shift every column after it."""
+    most = max((len(line.split()) for line in lines[header.data_row :]), default=0)
+    if 0 < most < len(header.names):
+        raise NoseworkError(
+            f"{path}: the header has {len(header.names)} words, but rows have {most} cells. Join"
+            " the words of each name, or say --header 0 and give the columns' numbers, as --gas 4."
+        )
 
 
 def _read(path: Path, encoding: str | None) -> str:
@@ -106,14 +142,17 @@ def _ends_in_mid_line(text: str, separator: str) -> bool:
     return form(last)[0] < min(forms[-5:])[0] or (fixed and form(last) < usual)
 
 
-def _layout(path: Path, lines: list[str], named: Collection[str]) -> tuple[str, Header]:
+def _layout(
+    path: Path, lines: list[str], named: Collection[str], header_line: int | None
+) -> tuple[str, Header]:
     """The separator that gives the best header. Spaces, which titles have too, come last."""
-    filled = [line for line in lines if line.strip() and not line.startswith("#")]
-    if filled and _TUM_LINE.match(filled[0]) and not _names_other_columns(lines, named):
+    filled = [line for line in lines if line.strip() and not _COMMENT.match(line)]
+    tum = filled and _TUM_LINE.match(filled[0]) and header_line is None
+    if tum and not _names_other_columns(lines, named):
         return " ", Header(TUM, [""] * len(TUM), filled[0].split(), 0, (0, 0))
     found = []
     for separator in SEPARATORS:
-        header = find_header([_split(line, separator) for line in lines], named)
+        header = find_header([_split(line, separator) for line in lines], named, header_line)
         if header and len(header.names) > 1:
             below = [line for line in lines[header.data_row :] if line.strip()][:20]
             splits = [len(_split(line, separator)) > 1 for line in below]
@@ -129,12 +168,14 @@ def _layout(path: Path, lines: list[str], named: Collection[str]) -> tuple[str, 
 
 def _names_other_columns(lines: list[str], named: Collection[str]) -> bool:
     header = find_header([_split(line, " ") for line in lines], named)
-    return header is not None and len(header.names) == len(TUM) and "qw" not in header.names
+    if header is None or header.numbered:
+        return header is not None
+    return len(header.names) == len(TUM) and "qw" not in header.names
 
 
 def _split(line: str, separator: str) -> list[str]:
     if separator == " ":
-        return line.lstrip("# ").split()
+        return _WORD.findall(_COMMENT.sub("", line))
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:

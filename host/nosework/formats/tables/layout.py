@@ -1,35 +1,54 @@
 """An open table, and which of its columns hold what."""
 
-from collections.abc import Sequence
+import re
+import shlex
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from nosework.core.errors import NoseworkError
-from nosework.formats import units
 from nosework.formats.options import ReadOptions
 from nosework.formats.tables.delimited import open_delimited
-from nosework.formats.tables.names import assign, is_named, option
+from nosework.formats.tables.names import assign, columns_named, is_degrees, option
 from nosework.formats.tables.table import ENCODINGS, is_garbled
 
-NAMEABLE = ("time", "x", "y", "z", "yaw", "wind_u", "wind_v", "wind_speed", "wind_direction")
 READINGS = ("gas", "wind_u", "wind_v", "wind_speed", "wind_direction")
+POSITIONS = ("x", "y", "latitude", "longitude")
+NAMEABLE = ("time", *POSITIONS, "z", "yaw", *READINGS[1:])
+_GASSY = re.compile(r"gas|conc|pp[mb]|mq|tgs|mox|voc|sens|raw|adc", re.IGNORECASE)
 QUATERNION = ("qx", "qy", "qz", "qw")
 
 
 class Layout:
-    """`columns` has the roles that the table fills, and `named` the names that the user gave."""
+    """`columns` has the roles that the table fills, and `named` the names that the user gave.
 
-    def __init__(self, path: Path, options: ReadOptions, *, poses_only: bool = False) -> None:
+    `sensors` picks the columns of fixed sensors from a header.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        options: ReadOptions,
+        *,
+        poses_only: bool = False,
+        sensors: Callable[[Sequence[str]], list[str]] | None = None,
+    ) -> None:
         self.path, self.options = path, options
         self.named: dict[str, Sequence[str]] = {"gas": options.gas_names}
         self.named |= {role: [n] if (n := getattr(options, role)) else [] for role in NAMEABLE}
+        for role, names in self.named.items():  # FILE:COLUMN is for that file alone
+            own = (name.removeprefix(f"{path.name}:") for name in names)
+            self.named[role] = [name for name in own if not re.match(r".+\.\w{2,4}:", name)]
         wanted = [name for names in self.named.values() for name in names]
         if path.suffix.lower() in (".xlsx", ".xlsm"):
             from nosework.formats.tables.workbook import open_workbook
 
-            self.table = open_workbook(path, wanted, options.sheet)
+            sheet = None if poses_only else options.sheet
+            self.table = open_workbook(path, wanted, sheet, options.header)
         else:
-            self.table = open_delimited(path, wanted, options.encoding)
+            self.table = open_delimited(path, wanted, options.encoding, options.header)
         header = self.table.header
+        if sensors and not self.named["gas"]:
+            self.named["gas"] = sensors(header.names)
         unwanted = [role for role in ("time", "z") if getattr(options, role) == "none"]
         self.named |= {role: [] for role in unwanted}
         self.columns = assign(path, header.names, header.units, header.first, self.named, unwanted)
@@ -48,19 +67,19 @@ class Layout:
         return any(role in self.columns for role in READINGS)
 
     def has(self, name: str) -> bool:
-        return any(is_named(each, name) for each in self.table.header.names)
+        return bool(columns_named(self.table.header.names, name))
 
     def missing(self, role: str, name: str | None = None) -> NoseworkError:
         names = [name for name in self.table.header.names if name]
         if any("\0" in each for each in names) or (name and any(map(is_garbled, names))):
             return NoseworkError(f"{self.path}: {ENCODINGS}.")
         taken = {column.name for columns in self.columns.values() for column in columns}
-        spare = next((name for name in names if name not in taken), "COLUMN")
-        remedy = f"Name one with {option(role)} {spare if ' ' not in spare else repr(spare)}."
-        if role in "xy" and any(units.squash(name).startswith("lat") for name in names):
-            remedy = "Project latitude and longitude to metres first, such as UTM."
-        elif role == "x" and "y" not in self.columns:
-            remedy = "Name them with --x and --y, or give a file of poses too."
+        spare = [name for name in names if name not in taken] or ["COLUMN"]
+        likely = list(filter(_GASSY.search, spare))[:6] if role == "gas" else []
+        hints = (f"{option(role)} {shlex.quote(each[:40])}" for each in likely or spare[:1])
+        remedy = f"Name one with {' or '.join(hints)}."
+        if role == "x" and "y" not in self.columns:
+            remedy = "Name them with --x and --y, or add a table of poses or of sensors' places."
         what = f"named {name!r}" if name else f"for {role.replace('_', ' ')}"
         found = ", ".join(name[:40] for name in names[:40]) + ", …" * (len(names) > 40)
         return NoseworkError(f"{self.path}: no column {what}. Found: {found}. {remedy}")
@@ -70,6 +89,15 @@ class Layout:
         columns = self.columns
         if "date" in columns and "time" not in columns:
             columns["time"] = columns.pop("date")
+        if "x" in columns and "y" in columns and not self.named["latitude"]:
+            self._drop("latitude", "longitude")
+            for x, y in (("longitude", "latitude"), ("latitude", "longitude")):
+                if is_degrees(x, columns["x"][0].name) and is_degrees(y, columns["y"][0].name):
+                    columns[x], columns[y] = columns["x"], columns["y"]
+        self.in_degrees = "latitude" in columns and "longitude" in columns
+        if self.in_degrees:
+            columns["x"], columns["y"] = columns["longitude"], columns["latitude"]
+        self._drop("latitude", "longitude")
         if "yaw" in columns or not all(role in columns for role in QUATERNION):
             self._drop(*QUATERNION)
         if self.named["wind_speed"] or self.named["wind_direction"]:

@@ -36,6 +36,7 @@ def _component(c: str, a: str) -> Role:
     return Role(f"{names}, {c}", "wind", units.SPEED)
 
 
+_DEGREES = ("deg", "degree", "degrees", "dd", "degn", "dege", "degreesnorth", "degreeseast")
 ROLES = {
     "time": Role(
         "{}headerstamp {}headerstampsec {}headerstampsecs, timestamp datetime stamp unixtime epoch"
@@ -44,10 +45,18 @@ ROLES = {
         "time",
         units.TIME,
     ),
-    "nanoseconds": Role("{}stampnanosec {}stampnsecs nanosec nsec nsecs"),
+    "nanoseconds": Role("{}stampnanosec {}stampnsecs nanosec nsec nsecs nanoseconds"),
     "date": Role("date datum fecha"),
     "x": _axis("x", "east easting"),
     "y": _axis("y", "north northing"),
+    "latitude": Role(
+        "latitude lat, gpslatitude gpslat latdd decimallatitude, {}latitude", "", _DEGREES
+    ),
+    "longitude": Role(
+        "longitude lon lng long, gpslongitude gpslon gpslng gpslong londd, {}longitude",
+        "",
+        _DEGREES,
+    ),
     "z": Role(
         "z, posz zpos posez mapz zmap zposition zcoordinate zcoord {}positionz,"
         " height sensorheight inletheight heightagl agl",
@@ -78,6 +87,9 @@ _IMPLIED_UNITS = {"ppm": "ppm", "ppb": "ppb", "resistance": "ohm", "rs": "ohm", 
 _BRACKETED = re.compile(r"(.+?)\s*(?:[(\[{](.*)[)\]}]|(?:,| /| in )(.+))$")
 _WITH_UNIT = re.compile(r"[-+−]?[\d.,]+(?:[eE][-+]?\d+)?(\s*[^\d\s].*)")
 _MOMENT = re.compile(r"\d\d:\d\d:\d\d|\d[ T]\d+:\d\d")
+_DAY = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}( 00:00:00)?$")
+_UNIX = re.compile(r"1\d{9}(\d{3})*(\.\d+)?$")
+_ZONED = re.compile(r"(Z|UTC|GMT|:\d\d(\.\d+)? ?[-+]\d\d:?(\d\d)?)$")
 # Of several such columns, the one that comes from the same message as this other.
 _BESIDE = {"nanoseconds": "time"} | {f"q{axis}": "x" for axis in "xyzw"}
 
@@ -126,11 +138,16 @@ def assign(
 
     def rank_of(role: str, index: int) -> int | None:
         name, rank = names[index], _match(ROLES[role], names[index])[0]
+        if rank is None and role == "date" and "time" in found:
+            undated = re.match(r"\d\d?:", first[found["time"][0].index])
+            return 9 if undated and _DAY.match(first[index]) else None
         if rank is None:
             return 9 if role == "time" and _MOMENT.search(first[index]) else None
         unit = squash(column(role, index).unit)
         if role in ("z", "sensor") and unit and unit not in ROLES[role].units:
             return None  # such as an accelerometer's z, or a sensor's volts
+        if role == "z" and any(names[other] == name for other in taken):
+            return None
         if role == "z":
             return LONGEST_NAME * rank - likeness(name, "x")
         if role in _BESIDE and _BESIDE[role] in found:
@@ -142,27 +159,41 @@ def assign(
             return None
         if name == "__time":  # PlotJuggler's, and the only one that every row has
             return -1
+        if _MOMENT.search(first[index]) and not _ZONED.search(first[index]) and unix_time:
+            return 7  # it may be local time
         return 8 if rank == 0 and first[index] == "0" else rank  # a stamp that was never set
 
     def only(role: str, indices: list[int]) -> Column:
         if len(indices) > 1:
             remedy = f"Name one with {option(role)}"
-            if len({names[index] for index in indices}) == 1 or role not in named:
-                remedy = "Rename all but one"
             listed = ", ".join(names[index] for index in indices)
+            if role not in named:
+                remedy = "Rename all but one"
+            elif len({names[index] for index in indices}) == 1:
+                listed = ", ".join(f"{names[index]} (column {index + 1})" for index in indices)
+                remedy = f"Give the number of one to {option(role)}"
             raise NoseworkError(f"{path}: several columns could be {role}: {listed}. {remedy}.")
         return column(role, indices[0])
 
+    unix_time = any(
+        _UNIX.match(cell) and _match(ROLES["time"], name)[0] is not None
+        for name, cell in zip(names, first, strict=True)
+    )
     found: dict[str, list[Column]] = {}
     for role, wanted in named.items():
         for given in wanted:
-            exact = [index for index, name in enumerate(names) if name == given]
-            if indices := exact or [i for i, name in enumerate(names) if is_named(name, given)]:
+            if indices := columns_named(names, given):
                 found.setdefault(role, []).append(only(role, indices))
     taken = {each.index for columns in found.values() for each in columns}
     for role in ROLES:
         # Another file may call its clock something else, but another gas is another gas.
         if role in found or (role == "gas" and named.get(role)) or role in unwanted:
+            continue
+        if (
+            role in ("latitude", "longitude")
+            and {"x", "y"} <= found.keys()
+            and not any(named.get(r) for r in ("latitude", "longitude"))
+        ):
             continue
         ranks = {
             index: rank
@@ -190,6 +221,17 @@ def option(role: str) -> str:
     return "--" + role.replace("_", "-")
 
 
+def columns_named(names: Sequence[str], given: str) -> list[int]:
+    """By its exact name, its name in any spelling, or its number counted from 1."""
+    exact = [index for index, name in enumerate(names) if name == given]
+    numbered = [int(given) - 1] if given.isdecimal() and 0 < int(given) <= len(names) else []
+    return exact or [index for index, name in enumerate(names) if is_named(name, given)] or numbered
+
+
+def is_degrees(role: str, name: str) -> bool:
+    return _match(ROLES[role], name)[0] is not None
+
+
 def is_named(name: str, given: str) -> bool:
     bracketed = _BRACKETED.match(name)
     return bool(name) and squash(given) in (squash(name), bracketed and squash(bracketed[1]))
@@ -198,7 +240,11 @@ def is_named(name: str, given: str) -> bool:
 def _match(role: Role, name: str) -> tuple[int | None, str]:
     """How likely a name is for a role, if at all, and the unit that it states."""
     rank, unit = _parse(role, name)
-    if rank is None and role.kind == "gas" and squash(unit).startswith(("ppm", "ppb")):
+    if (
+        rank is None
+        and role.kind == "gas"
+        and units.gas_unit(unit).lower().startswith(("ppm", "ppb"))
+    ):
         return role.rank("ppm"), unit
     return rank, unit
 

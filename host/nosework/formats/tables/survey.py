@@ -6,14 +6,16 @@ from typing import Literal
 import numpy as np
 
 from nosework.core.errors import NoseworkError
-from nosework.core.poses import heights, yaw_of
+from nosework.core.poses import heights, strays, yaw_of
 from nosework.core.samples import common_species, common_unit
 from nosework.core.species import species_in
 from nosework.formats import clocks, codes, units
 from nosework.formats.fusion.pipeline import GasChannel, WindChannel
 from nosework.formats.options import CONVENTIONS
 from nosework.formats.streams import Places, Streams
+from nosework.formats.tables.axes import check_floor, upright
 from nosework.formats.tables.cells import Cells
+from nosework.formats.tables.dates import DAY, unwrapped
 from nosework.formats.tables.layout import QUATERNION, Layout
 from nosework.formats.tables.names import ROLES, Column
 
@@ -32,12 +34,17 @@ class _Reading:
     def __init__(self, layout: Layout) -> None:
         self.path, self.columns = layout.path, layout.columns
         self._table, self._options = layout.table, layout.options
+        self._in_degrees, self._chosen_gas = layout.in_degrees, bool(layout.options.gas_names)
         self._said: list[str] = []
+        self._left_out: list[str] = []
         self._bare_seconds = False
 
     def read(self) -> tuple[list[Streams], str]:
         used = [column for columns in self.columns.values() for column in columns]
         rows = self._table.cells([column.index for column in used])
+        if rows["short"].any():
+            self._leave_out(rows.filter("short")["line"].to_numpy(), "with too few cells")
+            rows = rows.filter(~rows["short"])
         if not len(rows):
             raise NoseworkError(f"{self.path}: no rows below the header. Check the export.")
         numeric = [
@@ -49,14 +56,16 @@ class _Reading:
         self._cells = Cells(self.path, rows, numeric, self._options.decimal)
         t = self._times() if "time" in self.columns else np.full(len(rows), np.nan)
         places = place = None
-        z = heights(self._measure("z")) if "z" in self.columns else np.full(len(rows), np.nan)
+        lines, (sensor, names) = rows["line"].to_numpy(), self._sensors()
+        z = self._measure("z") if "z" in self.columns else np.full(len(rows), np.nan)
         if "x" in self.columns:
-            x, y = self._measure("x"), self._measure("y")
+            x, y, z = self._position(z, sensor, lines)
             place = x + 1j * y
             self._check_pace(t, place)
-            places = Places(t, x, y, self._yaw(place), z)
+            places = Places(t, x, y, self._yaw(place), heights(z))
+        z = heights(z)
         gas, unit = self._gas()
-        species, wind, sensor = self._species(), self._wind(), self._sensors()
+        species, wind = self._species(), self._wind()
         if place is not None and any(np.isnan(place[np.isfinite(v)]).mean() > 0.5 for v in gas):
             # Poses have rows of their own, so the sensors share one path.
             parted = [np.where(sensor == n, v, np.nan) for v in gas for n in np.unique(sensor)]
@@ -67,8 +76,8 @@ class _Reading:
         if convention and convention.zero == "robot":
             frame = "sensor"
         gas_mount, wind_mount = self._options.mounts
-        streams = []
-        for recording, part in self._parts(t, place, sensor, rows["line"].to_numpy()):
+        streams, columns = [], [column.name for column in self.columns.get("gas", [])]
+        for recording, part in self._parts(t, place, sensor, lines):
             fine = clocks.spread(coarse := t[part], None if place is None else place[part])
             if fine is not coarse:
                 self._said.append("rows spaced evenly within each tick of the clock")
@@ -81,6 +90,8 @@ class _Reading:
                     unit,
                     recording,
                     species,
+                    columns,
+                    names[sensor[part][0]] if names and len(sensor) == len(t) else "",
                 )
             )
         return streams, self._note(len(rows), used)
@@ -90,7 +101,9 @@ class _Reading:
     ) -> Sequence[tuple[int, np.ndarray | slice]]:
         """The rows of each robot and sensor on each run of the clock, by recording."""
         recording, robot = (
-            self._cells.labels(self.columns[role][0]) if role in self.columns else np.zeros(1, int)
+            self._cells.labels(self.columns[role][0])[0]
+            if role in self.columns
+            else np.zeros(1, int)
             for role in ("recording", "robot")
         )
         carrier = robot * (sensor.max() + 1) + sensor
@@ -113,11 +126,43 @@ class _Reading:
             return [(0, slice(None))]  # which copies nothing
         return sorted(parts, key=lambda part: part[0])
 
+    def _position(
+        self, z: np.ndarray, sensor: np.ndarray, lines: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        if self._in_degrees:
+            east, north = self.columns["x"][0], self.columns["y"][0]
+            latitude, longitude = self._cells.numbers(north), self._cells.numbers(east)
+            x, y = self._options.projector.to_metres(latitude, longitude, str(self.path))
+            self._say("latitude", north, "", y)
+            self._say("longitude", east, "", x)
+        else:
+            if self._options.up not in (None, "z") and "z" not in self.columns:
+                raise NoseworkError(f"{self.path}: --up needs a column of z. Name one with --z.")
+            x, y, z = upright(self._options.up, self._measure("x"), self._measure("y"), z)
+        if not sensor.any() and "robot" not in self.columns:  # so the rows are one path
+            if (wild := strays(x + 1j * y)).any():
+                self._leave_out(lines[wild], "with a position far off the path")
+                x, y = np.where(wild, np.nan, (x, y))
+            if self._options.up is None and not self._in_degrees:
+                check_floor(self.path, x, y, z)
+        return x, y, z
+
+    def _leave_out(self, lines: np.ndarray, why: str) -> None:
+        listed = ", ".join(map(str, lines[:5])) + ", …" * (len(lines) > 5)
+        plural = "s" * (len(lines) > 1)
+        self._left_out.append(f"left out {len(lines):,} row{plural} {why} (line{plural} {listed})")
+
     def _check_pace(self, t: np.ndarray, place: np.ndarray) -> None:
         if self._bare_seconds and clocks.may_be_milliseconds(t, place):
             raise NoseworkError(
                 f"{self.path}: {self.columns['time'][0].name} has no unit, and in seconds the robot"
-                " would barely move. Say --unit time=ms, or --unit time=s."
+                " would barely move. Say --unit time=ms, --unit time=us or --unit time=s."
+            )
+        bare = not self._in_degrees and not self._unit("x", self.columns["x"][0])
+        if bare and (speed := clocks.too_fast(t, place)):
+            raise NoseworkError(
+                f"{self.path}: positions have no unit, and in metres the robot would move at"
+                f" {speed:,.0f} m/s. Say --unit position=mm, or else cm or m."
             )
 
     def _unit(self, role: str, column: Column) -> str:
@@ -138,11 +183,18 @@ class _Reading:
             values = codes.up_to(values, codes.WIDEST_ANGLE)
         if sizes is units.TIME and units.squash(unit) in ("", *_EPOCH_WORDS):
             unit = units.epoch_unit(values)
+            if unit == "s":
+                unit = "hhmmss" if clocks.are_clock_digits(values) else self._by_pace(values)
             if zero := units.day_of_1970(values):
                 unit, values = "days", values - zero
             self._bare_seconds = unit == "s"
         elif sizes is units.ANGLE and not unit:
             unit = units.angle_unit(values, travel)
+        if sizes is units.TIME and units.squash(unit) == "hhmmss":
+            values, known = clocks.clock_digits(values), np.isfinite(values)
+            values[known] = unwrapped(values[known], DAY)
+            self._say(role, column, unit, values)
+            return values
         unit = unit or ("m" if sizes is units.LENGTH else "m/s")
         values = values * units.size(unit, sizes, kind, f"{self.path}, column {column.name}")
         if kind == "wind":
@@ -150,11 +202,23 @@ class _Reading:
         self._say(role, column, unit, values)
         return values
 
+    def _by_pace(self, t: np.ndarray) -> str:
+        if len(fitting := clocks.units_by_pace(t)) != 1:
+            choices = (f"--unit time={unit}" for unit in dict.fromkeys([*fitting, "ms", "us", "s"]))
+            raise NoseworkError(
+                f"{self.path}: {self.columns['time'][0].name} has no unit, and in seconds its rows"
+                f" would be hours apart. Say {' or '.join(choices)}."
+            )
+        return fitting[0]
+
     def _times(self) -> np.ndarray:
         column = self.columns["time"][0]
         if self._cells.holds_dates(column):
-            t = self._cells.dates(column, self.columns.get("date", [None])[0])
-            self._say("time", column, "dates or times of day", t)
+            t = self._cells.dates(
+                column, self.columns.get("date", [None])[0], order := self._options.dates
+            )
+            order = order or "day-first" * self._cells.day_assumed
+            self._say("time", column, f"{order} dates" if order else "dates or times of day", t)
             return t
         t = self._measure("time")
         if "nanoseconds" in self.columns and column.name != "__time" and not (t % 1 > 0).any():
@@ -167,7 +231,8 @@ class _Reading:
         if "qw" not in self.columns:
             return np.full(len(place), np.nan)
         self._said.append("yaw = quaternion")
-        return yaw_of(*(self._cells.numbers(self.columns[role][0]) for role in QUATERNION))
+        x, y, z, w = (self._cells.numbers(self.columns[role][0]) for role in QUATERNION)
+        return yaw_of(*upright(self._options.up, x, y, z), w)
 
     def _gas(self) -> tuple[list[np.ndarray], str]:
         levels, stated = [], []
@@ -178,7 +243,7 @@ class _Reading:
                 codes.gas_readings(self._cells.numbers(column), self._options.codes, place)
             )
             self._say("gas", column, stated[-1], levels[-1])
-            if np.isnan(levels[-1]).all():
+            if np.isnan(levels[-1]).all() and (self._chosen_gas or len(self.columns["gas"]) == 1):
                 raise NoseworkError(
                     f"{self.path}: the column {column.name} holds no reading. Check the export, or"
                     " name another with --gas."
@@ -190,16 +255,16 @@ class _Reading:
             return ""  # the user's word is added once all files are read
         return common_species([species_in(column.name) for column in self.columns.get("gas", [])])
 
-    def _sensors(self) -> np.ndarray:
-        """A number for each row's sensor, or one for all rows."""
+    def _sensors(self) -> tuple[np.ndarray, list[str]]:
+        """A number for each row's sensor, or one for all rows; and the name of each number."""
         if "sensor" in self.columns:
             column = self.columns["sensor"][0]
-            labels = self._cells.labels(column)
+            labels, names = self._cells.labels(column)
             if labels.max() < MOST_SENSORS:
                 self._said.append(f"{column.name} ({labels.max() + 1} different)")
-                return labels
+                return labels, names
             self._said.append(f"{column.name} has too many values to name sensors, so is not used")
-        return np.zeros(1, int)
+        return np.zeros(1, int), []
 
     def _wind(self) -> list[tuple[np.ndarray, np.ndarray]]:
         if "wind_u" in self.columns:
@@ -230,4 +295,4 @@ class _Reading:
         names = self._table.header.names
         if unused := [name for index, name in enumerate(names) if name and index not in indices]:
             note += f"; not used: {', '.join(unused[:12])}" + ", …" * (len(unused) > 12)
-        return note
+        return "; ".join([note, *self._left_out])

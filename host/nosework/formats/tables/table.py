@@ -31,6 +31,7 @@ class Header:
     data_row: int
     merit: tuple[int, int]  # names that we know, and names in all
     stranded: int = 0  # rows of data above it
+    numbered: bool = False  # the table has none, and its names are the columns' numbers
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Table:
     load: Callable[[list[int]], pl.DataFrame]
 
     def cells(self, columns: Collection[int]) -> pl.DataFrame:
-        """The cells of some columns, with the `line` of each row that holds data."""
+        """Some columns, with each row's `line`, and whether it is `short` of cells."""
         if self.header.stranded >= 5:
             raise NoseworkError(
                 f"{self.path}: {self.header.stranded} rows of numbers stand above the header. Copy"
@@ -51,12 +52,17 @@ class Table:
             )
         used = sorted(set(columns))
         rows = self.load(sorted({0, *used})).with_row_index("line", self.header.data_row + 1)
+        if "short" not in rows.columns:
+            rows = rows.with_columns(short=False)
+        elif rows["short"].any():  # a shorter header must stay, to be refused
+            numeric = pl.any_horizontal(pl.exclude("line", "short").str.contains(_NUMERIC))
+            rows = rows.with_columns(pl.col("short") & numeric.fill_null(False))
         first = pl.col("0").fill_null("")
         odd = rows.filter(
             ~pl.col(str(used[0])).str.contains(_NUMERIC).fill_null(False)
-            | first.str.starts_with("#")
+            | first.str.contains("^[#%]")
         )
-        remark = first.str.contains("^(#|```)") & ~first.str.contains(MISSING)
+        remark = first.str.contains("^(#|%|//|```)") & ~first.str.contains(MISSING)
         idle = odd.filter(remark | self._holds_no_data(used))["line"]
         return rows.filter(~pl.col("line").is_in(idle.implode())) if len(idle) else rows
 
@@ -72,21 +78,28 @@ class Table:
         message = pl.any_horizontal(cell == "" for cell in cells) & pl.all_horizontal(
             ~cell.str.contains(_NUMERIC) & ~cell.is_in(names) for cell in cells
         )
-        return pl.any_horizontal(*repeats, message)
+        return message if self.header.numbered else pl.any_horizontal(*repeats, message)
 
 
-def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> Header | None:
-    """The row with most names that we know."""
+def find_header(
+    rows: Sequence[Sequence[str]], named: Collection[str], line: int | None = None
+) -> Header | None:
+    """The row with most names that we know, or else that of `line`. For 0, columns are numbered."""
     rows = [[cell.strip().strip('"')[: names.LONGEST_NAME] for cell in row] for row in rows]
-    merits = {}
+    if line == 0:
+        return _numbered(rows)
+    merits: dict[int, tuple[int, int]] = {}
     for number, row in enumerate(rows):
         words = [cell for cell in row if cell and not _VALUE.match(cell)]
-        if 2 * len(words) > sum(map(bool, row)):
+        under_names = merits.get(number - 1, (0, 0))[0] > 1 and len(row) == len(rows[number - 1])
+        of_units = under_names and 2 * sum(map(names.is_unit, words)) > len(words)
+        likely = 2 * len(words) > sum(map(bool, row)) and not of_units
+        if likely if line is None else row and number + 1 == line:
             merits[number] = sum(names.is_known(word, named) for word in set(words)), len(words)
     if not merits:
-        return None
+        return _numbered(rows) if line is None and any(map(str.isdecimal, named)) else None
     number = max(merits, key=lambda number: merits[number])
-    row = [rows[number][0].lstrip(_LEAD), *rows[number][1:]]
+    row = [rows[number][0].removeprefix("//").lstrip(_LEAD), *rows[number][1:]]
     blank = [""] * len(row)
     below = [[*each, *blank][: len(row)] for each in rows[number + 1 :]]
     with_data = [at for at, each in enumerate(below) if any(re.match(_NUMERIC, c) for c in each)]
@@ -97,7 +110,15 @@ def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> Header
     above = [each for each in rows[:number] if len(each) == len(row)]
     stranded = sum(2 * sum(bool(_VALUE.match(c)) for c in each) > len(row) for each in above)
     first = below[with_data[0]] if with_data else blank
-    return Header(row, units, first, data_row, merits[number], stranded)
+    return Header(row, units, first, data_row, merits[number], 0 if line else stranded)
+
+
+def _numbered(rows: Sequence[Sequence[str]]) -> Header | None:
+    for number, row in enumerate(rows):
+        if 2 * sum(bool(_VALUE.match(cell)) for cell in row) > len(row):
+            numbers = [str(column + 1) for column in range(len(row))]
+            return Header(numbers, [""] * len(row), list(row), number, (0, 0), numbered=True)
+    return None
 
 
 def is_garbled(text: str) -> bool:
@@ -109,4 +130,7 @@ def no_header(path: Path, rows: Sequence[Sequence[str]]) -> NoseworkError:
         return NoseworkError(f"{path}: the file is empty. Give a table with x, y and gas.")
     if any(is_garbled(cell) for row in rows for cell in row):
         return NoseworkError(f"{path}: {ENCODINGS}.")
-    return NoseworkError(f"{path}: no row names the columns. Add a first row such as t,x,y,gas.")
+    return NoseworkError(
+        f"{path}: no row names the columns. Add a first row such as t,x,y,gas, or give their"
+        " numbers, such as --x 1 --y 2 --gas 3."
+    )

@@ -16,7 +16,7 @@ from nosework.formats.tables.table import HEAD_ROWS, TRIMMED, Table, find_header
 _FILLED = re.compile(rb'c r="([A-Z]{1,3})(\d{1,7})"[^<>]*>(?<!/>)')  # a cell with content
 
 
-def open_workbook(path: Path, named: Collection[str], sheet: str | None) -> Table:
+def open_workbook(path: Path, named: Collection[str], sheet: str | None, line: int | None) -> Table:
     """The sheet that is named, or the only one that looks like a survey."""
     limits.check_file(path)
     try:
@@ -33,7 +33,7 @@ def open_workbook(path: Path, named: Collection[str], sheet: str | None) -> Tabl
         ) from error
 
     heads = {name: cells.head(HEAD_ROWS).fill_null("").rows() for name, cells in sheets.items()}
-    headers = {name: found for name in heads if (found := find_header(heads[name], named))}
+    headers = {name: found for name in heads if (found := find_header(heads[name], named, line))}
     if not headers:
         raise no_header(path, [row for head in heads.values() for row in head])
     fitting = [name for name, header in headers.items() if header.merit[0] >= 2]
