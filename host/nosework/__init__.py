@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from nosework.formats.run_log import Run as Run
     from nosework.formats.run_log import read_run as read_run
     from nosework.link.uri import open_link as open_link
+    from nosework.mapping.change import Change as Change
+    from nosework.mapping.change import change_since as change_since
+    from nosework.mapping.evaluation import Score as Score
+    from nosework.mapping.evaluation import evaluate as evaluate
     from nosework.mapping.live import LiveMap as LiveMap
     from nosework.mapping.live import estimate as estimate
     from nosework.mapping.summary import summarise as summarise
@@ -60,6 +64,10 @@ _API = {
         "draw_map": "view.picture.figure",
         "write_results": "view.results",
         "summarise": "mapping.summary",
+        "change_since": "mapping.change",
+        "Change": "mapping.change",
+        "evaluate": "mapping.evaluation",
+        "Score": "mapping.evaluation",
         "tune": "mapping.tuning",
     },
     "Plan": {

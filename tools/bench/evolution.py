@@ -14,11 +14,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from nosework.core.text import columns
 from nosework.evolution import episode
 from nosework.evolution.outcomes import Outcomes
 from nosework.evolution.recipe import PRESETS, Recipe
 from nosework.evolution.search import State, next_generation
-from nosework.evolution.tables import columns
 from nosework.evolution.trials import Trials
 from nosework.program.library import load_program
 from nosework.world.library import BUILT_IN, load_world

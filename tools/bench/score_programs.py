@@ -12,9 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
+from nosework.core.text import columns
 from nosework.evolution.entrants import compare
 from nosework.evolution.statistics import wilson_interval
-from nosework.evolution.tables import columns, scores_table
+from nosework.evolution.tables import scores_table
 from nosework.formats.run_log import read_run
 from nosework.program.compiler import needs
 from nosework.program.library import built_in_names, load_program

@@ -5,10 +5,10 @@ python -m tools.papers.gp_tables [--seed N]
 
 import argparse
 
+from nosework.core.text import columns
 from nosework.evolution import episode
 from nosework.evolution.entrants import Entrant, compare
 from nosework.evolution.statistics import differences, normality
-from nosework.evolution.tables import columns
 from nosework.world.library import load_world
 
 RUNS = 200

@@ -32,6 +32,9 @@ def _column(text: str, *names: str) -> Any:
     )
 
 
+Truth = Annotated[Path | None, _option("FILE", "True values: a table, or grids as in a map.npz.")]
+
+
 @dataclass(frozen=True)
 class SurveyOptions:
     inputs: Annotated[
@@ -138,13 +141,19 @@ class SurveyOptions:
         return [*self.inputs, self.poses, *(plan.files if plan else ())]
 
     def read(self, plan: "Plan | None", prior: "GasMap | None" = None) -> "Survey":
+        from nosework.core.projection import REMEDY
         from nosework.formats.inputs import read_survey
         from nosework.formats.options import ReadOptions
 
         given = {field.name: getattr(self, field.name) for field in fields(ReadOptions)}
         given |= {"gas": self.gas or (), "units": _pairs("--unit", self.units or ())}
         given["projection"] = self.projection or (prior and prior.projection) or None
-        return read_survey(self.inputs, plan, **given)
+        survey = read_survey(self.inputs, plan, **given)
+        if prior and survey.samples.projection and not given["projection"]:
+            raise NoseworkError(
+                f"Positions are in degrees, and nothing ties the prior to the Earth. {REMEDY}"
+            )
+        return survey
 
 
 @dataclass(frozen=True)
@@ -160,7 +169,7 @@ class EstimatorOptions:
     ] = None
     ageing: Annotated[bool, typer.Option(help="Trust older samples less.")] = True
     prior: Annotated[
-        Path | None, _option("MAP.npz", "An earlier map, to stand where samples say nothing.")
+        Path | None, _option("MAP.npz", "An earlier map, to fill gaps and to tell what changed.")
     ] = None
     parameters: Annotated[
         Path | None, _option("FILE", "The estimator's parameters, as `nosework tune` writes them.")

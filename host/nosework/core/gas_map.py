@@ -6,7 +6,7 @@ from functools import cached_property
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -139,9 +139,14 @@ class GasMap(Grid):
                 values[inside, field] = grid[rows[inside].astype(int), columns[inside].astype(int)]
         return values
 
-    def plot(self, samples: "Samples | None" = None) -> "Figure":
-        """The picture of map.png as a matplotlib figure, with the path of `samples` if given."""
-        return nosework.draw_map(self, samples)
+    def masked(self, *, or_cleared: bool = False) -> "GasMap":
+        """The same map with NaN for the gas that is too uncertain to show."""
+        shown = self.known | self.cleared if or_cleared and self.cleared is not None else self.known
+        return replace(self, gas=np.where(shown & self.free, self.gas, np.nan))
+
+    def plot(self, samples: "Samples | None" = None, **options: Any) -> "Figure":
+        """The picture of map.png as a matplotlib figure. The arguments are those of `draw_map`."""
+        return nosework.draw_map(self, samples, **options)
 
     def _repr_png_(self) -> bytes:
         self.plot().savefig(picture := BytesIO(), format="png")

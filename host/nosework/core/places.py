@@ -4,8 +4,11 @@ import math
 import re
 from pathlib import Path
 
+import numpy as np
+
 from nosework.core.errors import NoseworkError
 from nosework.core.poses import Mount, Point, Pose
+from nosework.core.projection import REMEDY, Projector
 
 FURTHEST_METRES = 1e7  # far enough for UTM coordinates
 _REMARK = re.compile(r"#(?!\S+[!?]|N/?[ABDV]\b|#+\s*[,;\t]).*")  # but not a spreadsheet's error
@@ -26,6 +29,29 @@ def mount(option: str, text: str) -> Mount:
     """An instrument's pose on the robot. One number alone turns it, at the robot's centre."""
     numbers = _numbers(option, text, (1, 2, 3), "DEGREES, X,Y or X,Y,DEGREES, such as 0.1,0,180")
     return pose(option, text) if len(numbers) > 1 else Mount(yaw=math.radians(numbers[0]))
+
+
+def limits(option: str, text: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, text.split(","))
+    except ValueError:
+        low = high = math.nan
+    if not -math.inf < low < high < math.inf:
+        raise NoseworkError(f"{option}: cannot read {text[:60]!r}. Give LOW,HIGH, such as 0,50.")
+    return low, high
+
+
+def on_map(option: str, text: str, projection: str) -> Point:
+    """X,Y in metres, or degrees such as 48.1N,11.6E on a map that has a projection."""
+    if not (found := re.fullmatch(r"(?i)(\d+\.?\d*) ?([NS]), ?(\d+\.?\d*) ?([EW])", text.strip())):
+        return point(option, text)
+    if not projection:
+        raise NoseworkError(
+            f"{option} is in degrees, and nothing ties the map to the Earth. {REMEDY}"
+        )
+    north, east = (float(found[n]) * (-1 if found[n + 1] in "SsWw" else 1) for n in (1, 3))
+    x, y = Projector(projection).to_metres(np.array([north]), np.array([east]), option)
+    return float(x[0]), float(y[0])
 
 
 def waypoints(text: str) -> tuple[Point, ...]:

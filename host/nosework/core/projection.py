@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,16 @@ def parse(text: str) -> str:
         text = centred_on(*map(float, origin.groups()))
     _transformer(text)
     return text
+
+
+def common_projection(projections: Sequence[str]) -> str:
+    """The one projection among those that are stated."""
+    if len(stated := set(projections) - {""}) > 1:
+        raise NoseworkError(
+            "These places are in different projections. Read their files together, or read the"
+            " later with the `projection` of the earlier."
+        )
+    return stated.pop() if stated else ""
 
 
 def to_degrees(projection: str, x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

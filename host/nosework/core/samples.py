@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 import nosework
 from nosework.core.errors import NoseworkError
+from nosework.core.projection import common_projection
 from nosework.core.species import species_key
 
 COLUMNS = ("t", "x", "y", "z", "gas", "wind_u", "wind_v", "recording", "sensor")
+MOST_FIXED, TURNS_A_PLACE = 1000, 5
 
 
 class Samples:
@@ -76,10 +78,19 @@ class Samples:
         notes = dict.fromkeys(note for part in parts for note in part.notes)
         unit = common_unit([part.unit for part in parts])
         species = common_species([part.species for part in parts])
-        projection, *others = {part.projection for part in parts} - {""} or {""}
-        if others:
-            raise NoseworkError("These samples are in different projections. Read them together.")
+        projection = common_projection([part.projection for part in parts])
         return cls(**columns, unit=unit, species=species, projection=projection, notes=list(notes))
+
+    def fixed_places(self) -> np.ndarray | None:
+        """Rows of x and y of the gas sensors, or None if they move."""
+        read = self[np.isfinite(self.x + self.y + self.gas)]
+        if len(np.unique(read.x)) > MOST_FIXED:  # quick, and rules out any long path
+            return None
+        place = (read.x + 1j * read.y)[np.lexsort((read.t, read.sensor, read.recording))]
+        places = np.unique(place)
+        # Each has its own number, or else a few take many turns.
+        most = max(len(np.unique(read.sensor)), np.count_nonzero(np.diff(place)) / TURNS_A_PLACE)
+        return np.column_stack([places.real, places.imag]) if 0 < len(places) <= most else None
 
     def __len__(self) -> int:
         return len(self.x)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 
+from nosework.core.text import columns
 from nosework.evolution import episode
 from nosework.evolution.entrants import Entrant, Score
 from nosework.evolution.statistics import differences, normality
@@ -15,15 +16,6 @@ _TEST_NAMES = {
     "kruskal_wallis": "Kruskal-Wallis",
     "arrivals": "arrivals",
 }
-
-
-def columns(rows: Sequence[Sequence[object]]) -> str:
-    """The first column to the left, and the others to the right."""
-    cells = [["-" if cell is None else str(cell) for cell in row] for row in rows]
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    return "\n".join(
-        "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in cells
-    )
 
 
 def summaries(entrants: Sequence[Entrant], *, tests: bool) -> list[Score]:

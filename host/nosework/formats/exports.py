@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from nosework.core.gas_map import GasMap
+from nosework.core.projection import to_degrees
 from nosework.formats.ros_map import write_map
 
 _NOT_COLUMNS = ("free", "wall", "sources", "source_rates")
@@ -17,6 +18,8 @@ def write_cells(gas_map: GasMap, path: Path) -> None:
     rows, columns = np.nonzero(gas_map.free)
     x, y = gas_map.to_map(rows + 0.5, columns + 0.5)
     table = {"x": x.round(6), "y": y.round(6)}
+    if gas_map.projection:
+        table["latitude"], table["longitude"] = np.round(to_degrees(gas_map.projection, x, y), 8)
     for field in fields(gas_map):
         grid = getattr(gas_map, field.name)
         if np.shape(grid) == gas_map.free.shape and field.name not in _NOT_COLUMNS:
@@ -32,7 +35,7 @@ def write_cells(gas_map: GasMap, path: Path) -> None:
 
 def write_gas_grid(gas_map: GasMap, path: Path) -> None:
     """A ROS map whose 0 to 100 span `gas_min` to `gas_max`; masked cells and walls are unknown."""
-    gas = np.where(gas_map.known & gas_map.free, gas_map.gas, np.nan)
+    gas = gas_map.masked().gas
     low, high = (float(extreme(gas, initial=0)) for extreme in (np.nanmin, np.nanmax))
     percent = 100 * (gas - low) / (high - low or 1)
     write_map(path, percent, gas_map.placement, gas_min=low, gas_max=high, gas_unit=gas_map.unit)

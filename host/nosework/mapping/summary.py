@@ -1,6 +1,7 @@
 """What a map says, as the entries of summary.json."""
 
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from nosework.core.files import Json
 from nosework.core.gas_map import GasMap
 from nosework.core.leaks import LeakEstimate
 from nosework.core.poses import Point
+
+if TYPE_CHECKING:
+    from nosework.mapping.change import Change
 
 FORMAT_VERSION = 1
 
@@ -48,6 +52,15 @@ def summarise(gas_map: GasMap, true_source: Point | None = None) -> Json:
     if true_source is not None:
         entries["true_source"] = _place(gas_map.leak_at(*true_source))
     return _stated(entries)
+
+
+def summarise_change(change: "Change") -> Json:
+    differences = [
+        _stated({"kind": each.kind, "what": each.what, "ratio": _short(each.ratio)})
+        | _place(each.at)
+        for each in change.differences
+    ]
+    return {"sentence": change.sentence, "differences": differences}
 
 
 def _leak(leak: LeakEstimate) -> Json:

@@ -8,13 +8,19 @@ import numpy as np
 from nosework.core.errors import NoseworkError
 from nosework.core.gas_map import GasMap
 from nosework.core.grid import Grid
+from nosework.core.projection import REMEDY
 from nosework.core.samples import Samples
 
 
-def read_truth(path: Path) -> Samples:
+def read_truth(path: Path, projection: str = "") -> Samples:
     """A table of true values, or an .npz file of grids, with a sample at each cell's centre."""
     if path.suffix.lower() != ".npz":
-        return Samples.read(path)
+        truth = Samples.read(path, projection=projection or None, signal="rises")
+        if truth.projection != projection:
+            raise NoseworkError(
+                f"{path} is in degrees, and nothing ties the survey to the Earth. {REMEDY}"
+            )
+        return truth
     try:
         with np.load(path) as file:
             placed = {name: float(file[name]) for name in Grid(cell=1).placement if name in file}

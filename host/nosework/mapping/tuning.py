@@ -11,13 +11,12 @@ from nosework.core.errors import NoseworkError
 from nosework.core.plan import Plan
 from nosework.core.samples import Samples
 from nosework.mapping.area import open_box
+from nosework.mapping.held_out import Fold, folds
 from nosework.mapping.live import estimate
 from nosework.mapping.methods import DEFAULT_METHOD, Progress, estimator_for
 from nosework.mapping.parameters import LARGEST, SMALLEST, Parameters
 from nosework.mapping.truth import squared_errors
 
-FOLDS, STRETCHES = 4, 24
-FEWEST_PLACES = 2 * FOLDS
 WIDEST_CHANGE = 30.0
 # Changing a parameter tenfold must cut the squared error by about 1%, or it is left alone.
 RESTRAINT = 0.002
@@ -46,14 +45,14 @@ def tune(
 ) -> Tuned:
     """Search round `parameters` for the least error of the mean; `options` go to `estimate`.
 
-    Without a truth, stretches of the path are left out in turn and predicted from the rest.
+    Without a truth, stretches of the path or fixed sensors are left out in turn, and predicted.
     """
     given = dict(parameters or {})
     start = _starting_values(method, fit, Parameters.of(given), options.get("ageing", True))
     if plan is None:
         plan = open_box(samples, options.get("cell"))
         options["cell"] = plan.cell
-    tests = [(samples, truth)] if truth is not None else _leave_stretches_out(samples)
+    tests = [Fold(samples, truth)] if truth is not None else folds(samples)
     tried: list[tuple[float, dict[str, float], dict[str, float]]] = []
 
     def loss(change: np.ndarray) -> float:
@@ -104,18 +103,3 @@ def _starting_values(
         if name not in able:
             raise NoseworkError(f"{name} cannot be fitted here. Choose from: {', '.join(able)}.")
     return {name: values[name] for name in fit or able}
-
-
-def _leave_stretches_out(samples: Samples) -> list[tuple[Samples, Samples]]:
-    """Neighbouring readings share their errors, so single ones would be too easy to predict."""
-    samples = samples[np.isfinite(samples.x) & np.isfinite(samples.y)]
-    samples = samples[np.lexsort((samples.t, samples.recording))]
-    # By distance, so that a robot standing still is never on both sides of a cut.
-    steps = np.hypot(np.diff(samples.x), np.diff(samples.y))
-    if np.count_nonzero(steps) + 1 < FEWEST_PLACES:
-        raise NoseworkError(
-            f"Tuning without --truth needs samples from at least {FEWEST_PLACES} places."
-        )
-    way = np.append(0, steps.clip(max=10 * np.median(steps[steps > 0])).cumsum())
-    fold = (way / way[-1] * STRETCHES).astype(int).clip(max=STRETCHES - 1) % FOLDS
-    return [(samples[fold != i], samples[fold == i]) for i in np.unique(fold)]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
 import numpy as np
@@ -14,18 +15,24 @@ from nosework.core.errors import NoseworkError
 from nosework.core.files import Json
 from nosework.core.gas_map import GasMap
 from nosework.core.outputs import Inputs, Outputs
+from nosework.core.projection import REMEDY
 from nosework.core.samples import Samples
-from nosework.mapping.summary import summarise
+from nosework.mapping.summary import summarise, summarise_change
 from nosework.view.picture.figure import SOFTWARE, draw_map, save_figure
 
+if TYPE_CHECKING:
+    from nosework.mapping.change import Change
+
 ALWAYS = ("map.npz", "map.png", "summary.json")
+CHANGE = "change.png"
 EXTRAS = {
     "csv": ("map_cells.csv",),
     "ros": ("map_gas.yaml", "map_gas.pgm"),
+    "geojson": ("map.geojson",),
     "svg": ("map.svg",),
     "pdf": ("map.pdf",),
 }
-EXTRA_FILES = [name for group in EXTRAS.values() for name in group]
+EXTRA_FILES = [name for group in EXTRAS.values() for name in group] + [CHANGE]
 _MARKS = {"map.npz": "format_version", "map.png": SOFTWARE, "summary.json": '"samples_used"'}
 
 
@@ -36,25 +43,38 @@ def write_results(
     *,
     paths: Mapping[str, ArrayLike] | None = None,
     source: tuple[float, float] | None = None,
+    limits: tuple[float, float] | None = None,
+    change: "Change | None" = None,
     summary: Json | None = None,
     also: Sequence[str] = (),
     force: bool = False,
 ) -> Json:
     """Write map.npz, summary.json and map.png, all or none, and return the summary.
 
-    `samples`, `paths` and `source` go to `draw_map`, and `summary` adds entries. `also` and
-    `force` are the options of `nosework map`.
+    `samples`, `paths`, `source` and `limits` go to `draw_map`, and `summary` adds entries. A
+    `change` adds its picture and its sentence. `also` and `force` are as in `nosework map`.
     """
-    with map_outputs(Path(folder), also, force=force).writing() as scratch:
+    with map_outputs(Path(folder), also, force=force, change=bool(change)).writing() as scratch:
         return write_map_files(
-            scratch, gas_map, samples, paths=paths, source=source, summary=summary, also=also
+            scratch,
+            gas_map,
+            samples,
+            paths=paths,
+            source=source,
+            limits=limits,
+            change=change,
+            summary=summary,
+            also=also,
         )
 
 
-def map_outputs(folder: Path, also: Sequence[str], inputs: Inputs = (), *, force: bool) -> Outputs:
+def map_outputs(
+    folder: Path, also: Sequence[str], inputs: Inputs = (), *, force: bool, change: bool
+) -> Outputs:
     for extra in set(also) - set(EXTRAS):
         raise NoseworkError(f"There is no output {extra!r}. There are: {', '.join(EXTRAS)}.")
     names = [*ALWAYS, *(name for extra in dict.fromkeys(also) for name in EXTRAS[extra])]
+    names += [CHANGE] * change
     return Outputs(folder, names, inputs, force=force, older=_from_first_release, stale=EXTRA_FILES)
 
 
@@ -66,6 +86,8 @@ def write_map_files(
     paths: Mapping[str, ArrayLike] | None,
     source: tuple[float, float] | None,
     summary: Json | None,
+    limits: tuple[float, float] | None = None,
+    change: "Change | None" = None,
     also: Sequence[str] = (),
 ) -> Json:
     """The same, into the scratch folder of some `Outputs`."""
@@ -74,9 +96,19 @@ def write_map_files(
     if samples is not None and samples.notes:
         entries["notes"] = list(samples.notes)
     entries |= summary or {}
-    figure = draw_map(gas_map, samples, paths=paths, source=source)
+    figure = draw_map(gas_map, samples, paths=paths, source=source, limits=limits)
     for suffix in {"png", *also} & {"png", "svg", "pdf"}:
         save_figure(figure, folder / f"map.{suffix}")
+    if change:
+        from nosework.view.picture.change import draw_change
+
+        save_figure(draw_change(change), folder / CHANGE)
+        entries["change"] = summarise_change(change)
+    if "geojson" in also:
+        from nosework.view.geojson import write_geojson
+
+        check_projection(gas_map.projection)
+        write_geojson(folder / "map.geojson", gas_map, samples, entries)
     if {"csv", "ros"} & set(also):
         from nosework.formats.exports import write_cells, write_gas_grid
 
@@ -87,6 +119,13 @@ def write_map_files(
     text = json.dumps(entries, indent=2, default=lambda value: value.tolist())
     (folder / "summary.json").write_text(text + "\n", encoding="utf-8")
     return entries
+
+
+def check_projection(projection: str) -> None:
+    if not projection:
+        raise NoseworkError(
+            f"GeoJSON is in degrees, and nothing ties this map to the Earth. {REMEDY}"
+        )
 
 
 def _from_first_release(path: Path) -> bool:

@@ -38,7 +38,8 @@ def test_the_command_writes_a_file_that_map_takes(cli, noisy, tmp_path):
     assert cli("map", table, *method, "--parameters", fitted, "--out", tmp_path)[0] == 0
     expected = estimate(samples, None, "g-gmrf", cell=0.2, parameters=read_parameters(fitted))
     np.testing.assert_allclose(np.load(tmp_path / "map.npz")["gas"], expected.gas, atol=1e-9)
-    assert "exists" in cli("tune", table, "--out", fitted)[1]
+    fitted.write_text("sigma_gr: 2")
+    assert "was edited" in cli("tune", table, "--out", fitted)[1]
     status, printed = cli(
         "tune", table, *method, "--truth", tmp_path / "map.npz", "--out", fitted, "--overwrite"
     )
@@ -47,7 +48,7 @@ def test_the_command_writes_a_file_that_map_takes(cli, noisy, tmp_path):
 
 def test_what_cannot_be_tuned_is_named(room, survey):
     with pytest.raises(NoseworkError, match="at least 8 places"):
-        tune(survey[[0] * 50], room)
+        tune(survey[[0] * 50 + [9]], room)
     with pytest.raises(NoseworkError, match="Choose from: sigma_gr"):
         tune(survey, room, "g-gmrf", fit=["sigma_gw"])
     with pytest.raises(NoseworkError, match="no gas to fit"):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,12 +14,15 @@ from nosework.core.files import Json
 
 if TYPE_CHECKING:
     from nosework.core.gas_map import GasMap
+    from nosework.core.poses import Point
     from nosework.formats.inputs import Survey
+    from nosework.mapping.change import Change
 
 
 class Extra(StrEnum):
     csv = "csv"
     ros = "ros"
+    geojson = "geojson"
     svg = "svg"
     pdf = "pdf"
 
@@ -32,7 +35,16 @@ def command(
     ],
     also: Annotated[
         list[Extra] | None,
-        typer.Option(metavar="csv|ros|svg|pdf", help="More to write: cells, a ROS map, a figure."),
+        typer.Option(
+            metavar="csv|ros|geojson|svg|pdf",
+            help="More to write: cells, a ROS map, layers for a GIS, a figure.",
+        ),
+    ] = None,
+    limits: Annotated[
+        str | None, typer.Option(metavar="LOW,HIGH", help="The gas at the ends of the colours.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="X,Y", help="Mark the true leak; or such as 48.1N,11.6E.")
     ] = None,
     force: Force = False,
     estimator: EstimatorOptions,
@@ -41,7 +53,7 @@ def command(
     """Map gas and wind from tables, run logs and ROS bags.
 
     Each input is a recording of its own. Tables of gas or wind with no positions take them from
-    a table of poses among the inputs.
+    a table of poses, or of fixed sensors' places, among the inputs.
 
     \b
     Examples:
@@ -49,43 +61,66 @@ def command(
       nosework map gas.csv wind.csv poses.csv --wind-convention from-cw-robot --out result
     """
     from nosework.cli.progress import with_progress
+    from nosework.core import places
     from nosework.mapping.methods import check_method
+    from nosework.view.results import check_projection, map_outputs, write_map_files
 
     if estimator.method is not None:
         check_method(estimator.method)
-
-    from nosework.view.results import map_outputs, write_map_files
-
+    span = places.limits("--limits", limits) if limits else None
     plan, extras = survey.read_plan(), [str(extra) for extra in also or ()]
-    outputs = map_outputs(out, extras, [*survey.files(plan), *estimator.files], force=force)
+    inputs = [*survey.files(plan), *estimator.files]
+    outputs = map_outputs(out, extras, inputs, force=force, change=bool(estimator.prior))
 
-    def work(report: Callable[[str], None]) -> "tuple[Survey, GasMap]":
+    def work(report: Callable[[str], None]) -> "tuple[Survey, Point | None, GasMap, Change | None]":
         report("reading the survey")
-        read = survey.read(plan)
+        keywords: dict[str, Any] = {**estimator.keywords(), "progress": report}
+        read = survey.read(plan, keywords["prior"])
+        if Extra.geojson in extras:
+            check_projection(read.samples.projection)
+        marked = places.on_map("--source", source, read.samples.projection) if source else None
         report("making the map")
         try:
-            return read, read.estimate(**estimator.keywords(), progress=report)
+            return read, marked, read.estimate(**keywords), _change(read, keywords)
         except NoseworkError:  # how the files were read often explains the refusal
             print(*read.samples.notes, sep="\n")
             raise
 
-    read, gas_map = with_progress(work)
-    paths = source = None
+    read, marked, gas_map, change = with_progress(work)
+    paths = None
     about: Json = {"simulated": True} if any(r.settings.simulated for r in read.runs) else {}
     if len(read.runs) == 1 and len((run := read.runs[0]).samples) == len(read.samples):
-        paths, source, about = run.paths(), run.settings.source, about | run.outcome
+        paths, marked, about = run.paths(), marked or run.settings.source, about | run.outcome
     with outputs.writing() as scratch:
         summary = write_map_files(
-            scratch, gas_map, read.samples, paths=paths, source=source, summary=about, also=extras
+            scratch,
+            gas_map,
+            read.samples,
+            paths=paths,
+            source=marked,
+            summary=about,
+            limits=span,
+            change=change,
+            also=extras,
         )
 
-    from nosework.view.wording import findings
+    from nosework.view.wording import findings, place
 
-    for line in (*findings(gas_map), *read.samples.notes):
+    for line in (*findings(gas_map), *([change.sentence] if change else []), *read.samples.notes):
         print(line)
     print(f"{gas_map.method}: {gas_map.samples_used:,} samples used,", end=" ")
     print(f"{gas_map.samples_skipped:,} skipped; {summary['known_area']:,.1f} m² mapped.")
     if peak := summary.get("peak"):
         level = f"{peak['gas']:.4g} {gas_map.unit}".strip()
-        print(f"Most gas: {level} at ({peak['x']:.2f}, {peak['y']:.2f}).")
-    print(f"Wrote {out / 'map.png'}, with map.npz and summary.json.")
+        print(f"Most gas: {level} at {place(gas_map.leak_at(peak['x'], peak['y']))}.")
+    *others, last = (name for name in outputs.names if name != "map.png")
+    print(f"Wrote {out / 'map.png'}, with {', '.join(others)} and {last}.")
+
+
+def _change(survey: "Survey", keywords: dict[str, Any]) -> "Change | None":
+    if not keywords["prior"]:
+        return None
+    from nosework.mapping.change import change_since
+
+    alone = survey.estimate(**keywords | {"prior": None})
+    return change_since(keywords["prior"], alone, survey.samples)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nosework.cli.output_options import FORCE
-from nosework.cli.survey_options import EstimatorOptions, SurveyOptions, with_groups
+from nosework.cli.survey_options import EstimatorOptions, SurveyOptions, Truth, with_groups
 from nosework.core.outputs import Outputs
 
 if TYPE_CHECKING:
@@ -20,10 +20,7 @@ def command(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The parameters' YAML file.")] = Path(
         "parameters.yaml"
     ),
-    truth: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="True values: a table, or grids as in a map.npz."),
-    ] = None,
+    truth: Truth = None,
     fit: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Fit only this (repeat it for more).")
     ] = None,
@@ -51,17 +48,18 @@ def command(
         from nosework.mapping.truth import read_truth
         from nosework.mapping.tuning import tune
 
-        read = survey.read(plan)
+        keywords = estimator.keywords()
+        read = survey.read(plan, keywords["prior"])
         for note in read.samples.notes:
             print(note)
         return tune(
             read.samples,
             read.plan,
-            truth=read_truth(truth) if truth else None,
+            truth=read_truth(truth, read.samples.projection) if truth else None,
             fit=fit or (),
             trials=trials,
             progress=report,
-            **read.choices(**estimator.keywords()),
+            **read.choices(**keywords),
         )
 
     tuned = with_progress(work)
@@ -69,7 +67,7 @@ def command(
         write_parameters(scratch / out.name, tuned.parameters)
     for name, start in tuned.start.items():
         print(f"{name:20}{start:8.4g} -> {tuned.parameters[name]:.4g}")
-    against = "the truth" if truth else "the stretches left out"
+    against = "the truth" if truth else "the readings left out"
     for name, before in tuned.before.items():
         print(f"Relative {name} error on {against}: {before:.3f} -> {tuned.after[name]:.3f}")
     print(f"Wrote {out}. Give it to `nosework map` as --parameters, with the same method and cell.")

@@ -7,6 +7,8 @@ from matplotlib import colormaps
 from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 
+from nosework.core.errors import NoseworkError
+
 INK = "#1f2733"
 FAINT_INK = "#667085"
 WALL = "#2b3442"
@@ -32,6 +34,7 @@ def _ramp(name: str, first: float, last: float) -> np.ndarray:
 # Both stop short of black, which belongs to the walls.
 GAS_RAMP = _ramp("magma", 1.0, 0.22)
 GAS_RAMP[:32] = np.linspace(rgba("#fffbf0"), GAS_RAMP[32], 32)  # clean air is nearly white
+CHANGE_RAMP = _ramp("RdBu", 0.95, 0.05)
 DOUBT_RAMP = _ramp("Blues", 0.0, 0.8)
 
 
@@ -58,6 +61,14 @@ class Scale:
         # A linear scale shows a narrow plume's peak and nothing else.
         peaked = values.mean() - low < 0.15 * (high - low)
         return cls(label, ramp, low, high, 0.5 if peaked else 1.0)
+
+    def between(self, low: float, high: float) -> "Scale":
+        """The user's limits. The scale is linear, so that figures with the same limits compare."""
+        if not -np.inf < low < high < np.inf:
+            raise NoseworkError(
+                f"Colours cannot run from {low:g} to {high:g}. Give the lower first."
+            )
+        return Scale(self.label, self.ramp, low, high)
 
     def position(self, values: np.ndarray) -> np.ndarray:
         """Where values lie along the ramp, from 0 to 1."""

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from io import BytesIO
 from itertools import cycle
 from pathlib import Path
@@ -25,7 +26,7 @@ from nosework.view import wording
 from nosework.view.picture import colours
 from nosework.view.picture.colours import Scale
 from nosework.view.picture.floor import draw_cells
-from nosework.view.picture.layers import Arrows, Box, layers
+from nosework.view.picture.layers import Arrows, Box, Layers, layers
 from nosework.view.picture.legend import (
     ARROW,
     COLUMN,
@@ -72,11 +73,12 @@ def draw_map(
     *,
     paths: Mapping[str, ArrayLike] | None = None,
     source: Point | None = None,
+    limits: tuple[float, float] | None = None,
 ) -> Figure:
     """The picture of map.png, as a matplotlib figure whose first axes are in the map's metres.
 
     It shows `paths`, which are rows of x and y by name, or else where `samples` were taken.
-    `source` is where the leak really is.
+    `source` is where the leak really is, and `limits` are the gas at the ends of the colours.
     """
     site = math.hypot(*gas_map.free.shape) * gas_map.cell
     if paths:
@@ -84,7 +86,7 @@ def draw_map(
     else:
         drawn = [] if samples is None else trails(samples, site)
     with mpl.rc_context(STYLE):
-        return _draw(gas_map, drawn, source)
+        return _draw(gas_map, layers(gas_map, limits), drawn, source)
 
 
 def save_figure(figure: Figure, path: Path) -> None:
@@ -102,15 +104,20 @@ def write_figure(figure: Figure, path: Path, **options: Any) -> None:
     path.write_bytes(drawn.getvalue())
 
 
-def _draw(gas_map: GasMap, trails: Sequence[Trail], source: Point | None) -> Figure:
-    drawn = layers(gas_map)
+def _draw(gas_map: GasMap, drawn: Layers, trails: Sequence[Trail], source: Point | None) -> Figure:
+    if source is not None:  # which may lie outside the part that was surveyed
+        drawn = replace(
+            drawn, focus=_holding(drawn.focus, source), whole=_holding(drawn.whole, source)
+        )
     key_rows = 2 + len(wording.named_leaks(gas_map))
-    figure, main, side = _page(drawn.focus, drawn.whole, key_rows, _heading(gas_map))
+    figure, main, side = lay_out_page(drawn.focus, drawn.whole, key_rows, _heading(gas_map))
     counted = f"{gas_map.samples_used:,} sample{'s' * (gas_map.samples_used != 1)}"
     subtitle = f"{gas_map.method}, {counted}, {gas_map.cell:.3g} m cells"
-    _panel(main, gas_map, drawn.gas, drawn.gas_scale, "Gas and wind" if drawn.arrows else "Gas")
+    paint_panel(
+        main, gas_map, drawn.gas, drawn.gas_scale, "Gas and wind" if drawn.arrows else "Gas"
+    )
     main.set_title(subtitle, loc="right", size=9, color=colours.FAINT_INK, y=1)
-    _panel(side, gas_map, drawn.doubt, drawn.doubt_scale, "Uncertainty of the gas")
+    paint_panel(side, gas_map, drawn.doubt, drawn.doubt_scale, "Uncertainty of the gas")
     if drawn.focus != drawn.whole:
         left, right, bottom, top = drawn.focus
         frame = Rectangle((left, bottom), right - left, top - bottom, fill=False, lw=1.2)
@@ -132,6 +139,17 @@ def _draw(gas_map: GasMap, trails: Sequence[Trail], source: Point | None) -> Fig
     return figure
 
 
+def _holding(box: Box, point: Point) -> Box:
+    (left, right, bottom, top), (x, y) = box, point
+    margin = 0.02 * max(right - left, top - bottom)
+    return (
+        min(left, x - margin),
+        max(right, x + margin),
+        min(bottom, y - margin),
+        max(top, y + margin),
+    )
+
+
 def _heading(gas_map: GasMap) -> list[Paragraph]:
     paragraphs = []
     if verdict := gas_map.verdict:
@@ -140,7 +158,7 @@ def _heading(gas_map: GasMap) -> list[Paragraph]:
     return [*paragraphs, Paragraph(wording.layer(gas_map), 10, "normal", colours.FAINT_INK)]
 
 
-def _page(
+def lay_out_page(
     focus: Box, whole: Box, key_rows: int, heading: Sequence[Paragraph]
 ) -> tuple[Figure, Axes, Axes]:
     """Two panels at true proportions: one over the other for a long plan, else side by side."""
@@ -192,7 +210,7 @@ def _fit(box: Box, most_across: float, most_up: float) -> tuple[float, float]:
     return max(across * scale, 0.55 * most_across), max(up * scale, 2.0)
 
 
-def _panel(axes: Axes, gas_map: GasMap, image: np.ndarray, scale: Scale, title: str) -> None:
+def paint_panel(axes: Axes, gas_map: GasMap, image: np.ndarray, scale: Scale, title: str) -> None:
     shown = draw_cells(axes, gas_map, image)
     transform = shown.get_transform()
     rows, columns = gas_map.free.shape

@@ -42,7 +42,7 @@ class Layers:
     focus: Box  # the same, or the surveyed part where that is small
 
 
-def layers(gas_map: GasMap) -> Layers:
+def layers(gas_map: GasMap, limits: tuple[float, float] | None = None) -> Layers:
     free, known = gas_map.free, gas_map.known & gas_map.free
     unit = f" ({gas_map.unit})" if gas_map.unit else " (unit of the input)"
     deviation, levels = np.sqrt(gas_map.gas_var.clip(0)), gas_map.gas[known]
@@ -50,6 +50,7 @@ def layers(gas_map: GasMap) -> Layers:
     if clean and known.any():  # or the sensors' noise would fill the scale, and look like a plume
         levels = np.append(levels, levels.max() + 4 * np.median(deviation[known]))
     gas_scale = Scale.fitting(levels, f"Gas{unit}", colours.GAS_RAMP)
+    gas_scale = gas_scale.between(*limits) if limits else gas_scale
     gas = gas_scale.paint(gas_map.gas)
     gas[~known] = 0
     dark = gas_scale.position(gas_map.gas) > 0.42

@@ -13,7 +13,6 @@ from nosework.view.picture import colours
 LONGEST_STEP, USUAL_STEPS, SITE_SHARE = 0.75, 5, 0.075
 MOST_POINTS = 20_000
 MOST_DOTS = 3_000
-MOST_FIXED, TURNS_A_PLACE = 1000, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +61,7 @@ def trails(samples: Samples, site: float) -> list[Trail]:
         )
         rows = rows[np.lexsort((samples.t[rows], samples.sensor[rows], samples.recording[rows]))]
         points = np.column_stack([samples.x[rows], samples.y[rows]])
-        places = _fixed_places(points, len(np.unique(samples.sensor[rows])))
+        places = samples[rows].fixed_places()
         if places is None:
             trail = Trail.through("path", points, site)
             trail = trail if len(trail.line) else replace(trail, label="samples")
@@ -71,16 +70,6 @@ def trails(samples: Samples, site: float) -> list[Trail]:
         label = "other recordings" if rest else f"recording {index + 1}"
         found.append(replace(trail, label=label) if len(recordings) > 1 else trail)
     return found
-
-
-def _fixed_places(points: np.ndarray, sensors: int) -> np.ndarray | None:
-    """The places of sensors that never move: one for each, or a few that take many turns."""
-    points = points[np.isfinite(points).all(axis=1)]
-    if len(np.unique(points[:, 0])) > MOST_FIXED:  # quick, and rules out any long path
-        return None
-    places = np.unique(points, axis=0)
-    moves = np.diff(points, axis=0).any(axis=1).sum()
-    return places if len(places) <= max(sensors, moves / TURNS_A_PLACE) else None
 
 
 def _thinned(points: np.ndarray, most: int) -> np.ndarray:
