@@ -93,7 +93,7 @@ class SurveyOptions:
     ] = None
     decimal: Annotated[str | None, _option("MARK", "point or comma, if 1,234 is unclear.")] = None
     dates: Annotated[
-        str | None, _option("ORDER", "day-first or month-first, if 03/07/2024 is unclear.")
+        str | None, _option("ORDER", "day-first, month-first or year-first, as in 03/07/24.")
     ] = None
     header: Annotated[
         int | None, _option("LINE", "The line that names the columns, or 0 if none does.")

@@ -15,6 +15,7 @@ LONGEST_GAP_METRES = 1.0
 MARGIN_SECONDS = 0.25
 # No ground robot is this fast: its pose was corrected.
 JUMP_SPEED = 5.0
+LONGEST_FIX_SECONDS = 30.0
 STRAY_METRES = 5.0  # a place that is nearer than this to its neighbours is believed
 
 Point = tuple[float, float]
@@ -73,16 +74,21 @@ def heights(z: np.ndarray) -> np.ndarray:
 
 
 def strays(place: np.ndarray) -> np.ndarray:
-    """Which places of a path, as complex numbers, leap far off it for up to three rows."""
+    """Which places of a path, as complex numbers, leap far off it and are few."""
     rows, wild = np.flatnonzero(np.isfinite(place)), np.zeros(len(place), bool)
-    steps = abs(np.diff(place[rows]))
-    if len(rows) < 20:
+    steps = abs(np.diff(path := place[rows]))
+    if len(rows) < 10 or steps.max() <= STRAY_METRES:
         return wild
-    reach = max(STRAY_METRES, 20 * np.quantile(steps, 0.8))
-    if steps.max() > reach and np.quantile(steps, 0.8) > 0:
-        near = sliding_window_view(np.pad(place[rows], 3, "reflect"), 7)
+    # Off the site altogether, for any number of rows.
+    out = abs(path - np.median(path.real) - 1j * np.median(path.imag))
+    far = out > max(20 * STRAY_METRES, 50 * np.quantile(out, 0.8))
+    if 0 < far.mean() <= 0.1 and steps.max() > out[far].min() / 2:
+        wild[rows] = far
+    # Within it, for up to three rows.
+    if len(rows) >= 20 and (usual := np.quantile(steps, 0.8)):
+        near = sliding_window_view(np.pad(path, 3, "reflect"), 7)
         middle = np.median(near.real, axis=1) + 1j * np.median(near.imag, axis=1)
-        wild[rows] = abs(place[rows] - middle) > reach
+        wild[rows] |= abs(path - middle) > max(STRAY_METRES, 20 * usual)
     return wild
 
 
@@ -132,6 +138,18 @@ class Poses:
     def since(self, t: float) -> "Poses":
         """The part that is needed to place readings from this time on."""
         return Poses(*self._table[:, max(0, np.searchsorted(self.t, t) - 2) :])
+
+    def filled(self) -> "Poses":
+        """With poses on the straight way between satellite fixes, which come far apart."""
+        if len(self) < 2:
+            return self
+        seconds, metres = np.diff(self.t), np.hypot(np.diff(self.x), np.diff(self.y))
+        usual = seconds <= min(2.5 * np.median(seconds), LONGEST_FIX_SECONDS)
+        parts = np.where(usual, metres // LONGEST_GAP_METRES + 1, 1).clip(max=200).astype(int)
+        at = np.append(0, np.cumsum(np.repeat(1 / parts, parts)))
+        table, yawed = self._table.copy(), np.isfinite(self.yaw)
+        table[3, yawed] = np.unwrap(self.yaw[yawed])
+        return Poses(*(np.interp(at, np.arange(len(self)), column) for column in table))
 
     def place(self, t: np.ndarray, mount: Mount) -> Placed:
         if not len(self):

@@ -98,6 +98,7 @@ def units_by_pace(t: np.ndarray) -> list[str]:
     if step < 1000 or dated or (step % 900 == 0 and step <= 86_400) or step % 86_400 == 0 < t[0]:
         return ["s"]
     fitting = [unit for unit in ("ms", "us", "ns") if 0.002 <= step * TIME[unit] <= 60]
+    fitting.sort(key=lambda unit: abs(np.log(step * TIME[unit] / 0.3)))
     # Steps of whole minutes in milliseconds suit a station, and short steps a patient surveyor.
     return [
         *fitting,

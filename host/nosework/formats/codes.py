@@ -24,8 +24,10 @@ def gas_readings(values: np.ndarray, stated: list[float] | None, place: str) -> 
     if stated is not None or np.isfinite(values).sum() < 10:
         return values
     low, high = np.nanmin(values), np.nanmax(values)
+    next_highest = values[values < high].max(initial=0)
+    apart = high > 3 * next_highest or high - next_highest > 3 * (next_highest - low) > 0
     for code, alone in (
-        (high, high in DOUBTFUL and 0 < 3 * values[values < high].max(initial=0) < high),
+        (high, high in DOUBTFUL and next_highest > 0 and apart),
         (low, low == -1 < high and values[values > low].min() >= 5),
     ):
         if alone:

@@ -23,7 +23,7 @@ CONVENTIONS = (
 _CHOICES = {
     "decimal": ("point", "comma"),
     "clock": ("stamps", "recorded"),
-    "dates": ("day-first", "month-first"),
+    "dates": ("day-first", "month-first", "year-first"),
     "signal": ("rises", "falls"),
     "up": ("z", "y", "-y", "x", "-x"),
 }

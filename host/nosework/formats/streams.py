@@ -47,6 +47,7 @@ class Streams:
     species: str = ""
     labels: Sequence[str] = ()  # the column of each gas channel
     sensor: str = ""  # what the rows call their sensor
+    by_satellite: bool = False
 
 
 def to_samples(streams: Streams, options: ReadOptions, poses: Poses | None = None) -> Samples:
@@ -113,7 +114,7 @@ def side_by_side(parts: Sequence[Samples]) -> Samples:
 def one_path(sources: Sequence[Streams], steps: Sequence[tuple[float, float]] = ()) -> Poses:
     if steps:  # which the reader of the table may have taken for new recordings
         t, *rest = np.hstack([each.places for each in sources if each.places])
-        sources = [Streams(sources[0].path, Places(without_steps(t, steps), *rest))]
+        sources = [replace(sources[0], places=Places(without_steps(t, steps), *rest))]
     parts = [(own_poses(each), each.path) for each in sources if each.places]
     for poses, path in parts:
         if not len(poses):
@@ -143,7 +144,7 @@ def own_poses(streams: Streams) -> Poses:
                 " so they are no path. Save times with all their digits, or tell sensors apart in"
                 " a column named sensor."
             )
-    return poses
+    return poses.filled() if streams.by_satellite else poses
 
 
 def _turns_with_robot(channel: GasChannel | WindChannel) -> bool:

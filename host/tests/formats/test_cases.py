@@ -237,6 +237,42 @@ def test_a_wild_pose_is_left_out_and_named():
     assert "left out 1 row with a position far off the path (line 14)" in samples.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "options"),
+    [
+        ("#\tx\ty\tgas\trh", "{x}\t1\t{n}\t40", {}),
+        ("; x [m] y [m] gas rh", "{x} 1 {n} 40", {}),
+        ("# columns: x y gas rh", "{x} 1 {n} 40", {}),
+        ("date,time,x,y,gas", "20240307,10:00:{n:02},{x},1,{n}", {}),
+        ("date,time,x,y,gas", "20240307,1000{n:02},{x},1,{n}", {"units": {"time": "hhmmss"}}),
+        ("time,x,y,gas", "24/03/07 10:00:{n:02},{x},1,{n}", {"dates": "year-first"}),
+    ],
+)
+def test_other_files_of_these_kinds(tmp_path, header, row, options):
+    rows = (row.format(n=n, x=n / 5) for n in range(30))
+    (path := tmp_path / "log.txt").write_text("\n".join([header, *rows, ""]))
+    samples = read(str(path), **options)
+    close([samples.gas, 5 * samples.x], [range(30)] * 2)
+    if "time" in header:
+        close(samples.t - 1_709_805_600, range(30))
+
+
+@pytest.mark.parametrize(("leap", "count"), [(9000, 8), (40, 2), (3, 0)])
+def test_wild_poses_may_last_a_while_and_a_correction_is_none(tmp_path, leap, count):
+    rows = (f"{n},{n / 5},{leap * (50 <= n < 50 + (count or 2))},1\n" for n in range(100))
+    (path := tmp_path / "log.csv").write_text("t,x,y,gas\n" + "".join(rows))
+    assert np.isnan(read(str(path)).x).sum() == count
+
+
+def test_readings_between_seldom_fixes_are_placed_but_not_in_an_outage(tmp_path):
+    fixes = (f"{t},{48 + 8 * t / 111_190},11\n" for t in range(0, 101, 5) if not 50 < t < 80)
+    (poses := tmp_path / "gps.csv").write_text("t,lat,lon\n" + "".join(fixes))
+    (gas := tmp_path / "gas.csv").write_text("t,gas\n" + "".join(f"{t},1\n" for t in range(100)))
+    samples = read(f"{gas} {poses}", projection="48,11")
+    expected = np.where((samples.t > 50) & (samples.t < 80), np.nan, 8 * samples.t)
+    np.testing.assert_allclose(samples.y, expected, atol=0.02)
+
+
 def test_more_of_the_anemometers_lines():
     vwr, uvw = (Path(f"wind_lines/{n}.txt").read_text().splitlines()[0] for n in ("vwr", "uvw"))
     anemometer, part = Anemometer(), 2 / np.sqrt(2)

@@ -69,6 +69,12 @@ def test_rows_with_their_own_places_share_the_stations_clock(station):
     assert_network(read("gas.csv", "weather.csv"))
 
 
+def test_sensors_may_be_named_by_numbers():
+    Path("places.csv").write_text(PLACES.replace("S", ""))
+    write("gas.csv", "t,10,1,2", "{t},{c},{a},{b}")
+    assert_network(read("gas.csv", "places.csv", "weather.csv"))
+
+
 def test_what_cannot_be_placed_is_refused():
     write("gas.csv", "t,sensor,gas", "{t},S1,1", "{t},S7,1")
     with pytest.raises(NoseworkError, match="'s7' has no place"):

@@ -185,7 +185,8 @@ class Locator:
         motion = Motion.of(table)
         assert motion
         self.notes[f"poses = {topic}, with no heading and so no mounts"] = None
-        return self._along(motion, False)._replace(poses=Poses(motion.t, *motion.position.T[:2]))
+        path = Poses(motion.t, *motion.position.T[:2]).filled()
+        return self._along(motion, False)._replace(poses=path)
 
     def _along(self, motion: Motion, upside_down: bool) -> Located:
         if motion.restarted and self._clock is None:

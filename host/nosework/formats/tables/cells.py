@@ -15,6 +15,7 @@ from nosework.formats.tables.table import ENCODINGS, MISSING, is_garbled
 _CLOCK = r"\d{1,2}:\d\d"
 _NO_DAY = r"^(1899-12-3[01]|0 days) "
 _NO_HOUR = r"^(\d+:\d\d[.,]\d+)$"  # how Excel shows a time with a fraction
+_DIGITS = r"^(20\d\d)([01]\d)([0-3]\d)($| )"
 _DATED = re.compile(rf"{_CLOCK}|\d+[-/.]\d+[-/.]\d{{2,4}}$|{COMPACT}")
 
 
@@ -78,6 +79,10 @@ class Cells:
         elif undated:
             period = 3600 if text.str.contains(_NO_HOUR).all() else DAY
             text = "1970-01-01 " + text.str.replace(_NO_HOUR, "00:$1")
+        if text.drop_nulls().head(100).str.contains(_DIGITS).any():
+            text = text.str.replace(_DIGITS, "$1-$2-$3$4")
+        if order == "year-first":
+            text = text.str.replace(r"^(\d\d[-/.])", "20${1}")
         readings = parse_dates(text)
         if order and len(readings) > 1:
             readings = [readings[order == "month-first"]]

@@ -17,7 +17,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": 
 HEAD_LETTERS, TAIL_LETTERS = 200_000, 20_000
 TUM = ["timestamp", "x", "y", "z", "qx", "qy", "qz", "qw"]
 _TUM_LINE = re.compile(r"\s*([-+.\deE]+[ \t]+){7}[-+.\deE]+\s*$")
-_COMMENT = re.compile(r"^\s*(#+|%+|//)")
+_COMMENT = re.compile(r"^\s*(#+|%+|//|[;!*] )(\s*\w+: )?")
 _WORD = re.compile(r"\S+(?:\s+(?:\([^()]{1,20}\)|\[[^][]{0,20}\]))?")  # with any unit after it
 _MONITOR_STAMP = re.compile(r"^\d\d:\d\d:\d\d\.\d+ -> ", re.MULTILINE)  # the Arduino IDE's
 
@@ -99,7 +99,7 @@ def _short_rows(body: bytes, separator: str, count: int, width: int) -> pl.Serie
     rows = np.bincount(lengths, minlength=width)
     rows[0] = 0  # empty lines and messages
     usual = len(rows) - 1 - rows[::-1].argmax()
-    return pl.Series((lengths < usual) & (rows[lengths] < max(10, 0.05 * count)) & rows.any())
+    return pl.Series((lengths < usual) & (rows[lengths] < max(10, 0.25 * count)) & rows.any())
 
 
 def _check_words(path: Path, header: Header, lines: list[str]) -> None:

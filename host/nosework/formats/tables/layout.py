@@ -9,7 +9,7 @@ from nosework.core.errors import NoseworkError
 from nosework.formats.options import ReadOptions
 from nosework.formats.tables.delimited import open_delimited
 from nosework.formats.tables.names import assign, columns_named, is_degrees, option
-from nosework.formats.tables.table import ENCODINGS, is_garbled
+from nosework.formats.tables.table import ENCODINGS, Table, is_garbled
 
 READINGS = ("gas", "wind_u", "wind_v", "wind_speed", "wind_direction")
 POSITIONS = ("x", "y", "latitude", "longitude")
@@ -18,10 +18,20 @@ _GASSY = re.compile(r"gas|conc|pp[mb]|mq|tgs|mox|voc|sens|raw|adc", re.IGNORECAS
 QUATERNION = ("qx", "qy", "qz", "qw")
 
 
+def open_table(
+    path: Path, named: Sequence[str], options: ReadOptions, sheet: str | None, line: int | None
+) -> Table:
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        from nosework.formats.tables.workbook import open_workbook
+
+        return open_workbook(path, named, sheet, line)
+    return open_delimited(path, named, options.encoding, line)
+
+
 class Layout:
     """`columns` has the roles that the table fills, and `named` the names that the user gave.
 
-    `sensors` picks the columns of fixed sensors from a header.
+    `sensors` picks the columns of fixed sensors from a header, and `line` says where that is.
     """
 
     def __init__(
@@ -30,6 +40,7 @@ class Layout:
         options: ReadOptions,
         *,
         poses_only: bool = False,
+        line: int | None = None,
         sensors: Callable[[Sequence[str]], list[str]] | None = None,
     ) -> None:
         self.path, self.options = path, options
@@ -39,13 +50,10 @@ class Layout:
             own = (name.removeprefix(f"{path.name}:") for name in names)
             self.named[role] = [name for name in own if not re.match(r".+\.\w{2,4}:", name)]
         wanted = [name for names in self.named.values() for name in names]
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            from nosework.formats.tables.workbook import open_workbook
-
-            sheet = None if poses_only else options.sheet
-            self.table = open_workbook(path, wanted, sheet, options.header)
-        else:
-            self.table = open_delimited(path, wanted, options.encoding, options.header)
+        sheet = None if poses_only else options.sheet
+        self.table = open_table(
+            path, wanted, options, sheet, options.header if line is None else line
+        )
         header = self.table.header
         if sensors and not self.named["gas"]:
             self.named["gas"] = sensors(header.names)
@@ -79,7 +87,10 @@ class Layout:
         hints = (f"{option(role)} {shlex.quote(each[:40])}" for each in likely or spare[:1])
         remedy = f"Name one with {' or '.join(hints)}."
         if role == "x" and "y" not in self.columns:
-            remedy = "Name them with --x and --y, or add a table of poses or of sensors' places."
+            remedy = (
+                "Name them with --x and --y, or --latitude and --longitude, or add a table of poses"
+                " or of fixed sensors' places."
+            )
         what = f"named {name!r}" if name else f"for {role.replace('_', ' ')}"
         found = ", ".join(name[:40] for name in names[:40]) + ", …" * (len(names) > 40)
         return NoseworkError(f"{self.path}: no column {what}. Found: {found}. {remedy}")

@@ -50,10 +50,13 @@ ROLES = {
     "x": _axis("x", "east easting"),
     "y": _axis("y", "north northing"),
     "latitude": Role(
-        "latitude lat, gpslatitude gpslat latdd decimallatitude, {}latitude", "", _DEGREES
+        "latitude lat, gpslatitude gpslat latdd decimallatitude, {}latitude latituden {}lat",
+        "",
+        _DEGREES,
     ),
     "longitude": Role(
-        "longitude lon lng long, gpslongitude gpslon gpslng gpslong londd, {}longitude",
+        "longitude lon lng long, gpslongitude gpslon gpslng gpslong londd,"
+        " {}longitude longitudee {}lon {}long",
         "",
         _DEGREES,
     ),

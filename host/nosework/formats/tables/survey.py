@@ -92,6 +92,7 @@ class _Reading:
                     species,
                     columns,
                     names[sensor[part][0]] if names and len(sensor) == len(t) else "",
+                    self._in_degrees,
                 )
             )
         return streams, self._note(len(rows), used)
@@ -139,12 +140,17 @@ class _Reading:
             if self._options.up not in (None, "z") and "z" not in self.columns:
                 raise NoseworkError(f"{self.path}: --up needs a column of z. Name one with --z.")
             x, y, z = upright(self._options.up, self._measure("x"), self._measure("y"), z)
-        if not sensor.any() and "robot" not in self.columns:  # so the rows are one path
-            if (wild := strays(x + 1j * y)).any():
-                self._leave_out(lines[wild], "with a position far off the path")
-                x, y = np.where(wild, np.nan, (x, y))
-            if self._options.up is None and not self._in_degrees:
-                check_floor(self.path, x, y, z)
+        if "robot" in self.columns:
+            sensor = sensor + MOST_SENSORS * self._cells.labels(self.columns["robot"][0])[0]
+        wild, sensor = np.zeros(len(x), bool), np.broadcast_to(sensor, len(x))
+        order = np.argsort(sensor, kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(sensor[order])) + 1):
+            wild[rows] = strays(x[rows] + 1j * y[rows])
+        if wild.any():
+            self._leave_out(lines[wild], "with a position far off the path")
+            x, y = np.where(wild, np.nan, (x, y))
+        if not (sensor.any() or self._options.up or self._in_degrees):
+            check_floor(self.path, x, y, z)
         return x, y, z
 
     def _leave_out(self, lines: np.ndarray, why: str) -> None:
@@ -193,6 +199,10 @@ class _Reading:
         if sizes is units.TIME and units.squash(unit) == "hhmmss":
             values, known = clocks.clock_digits(values), np.isfinite(values)
             values[known] = unwrapped(values[known], DAY)
+            if "date" in self.columns:
+                values = values % DAY + self._cells.dates(
+                    self.columns["date"][0], None, self._options.dates
+                )
             self._say(role, column, unit, values)
             return values
         unit = unit or ("m" if sizes is units.LENGTH else "m/s")
@@ -207,7 +217,7 @@ class _Reading:
             choices = (f"--unit time={unit}" for unit in dict.fromkeys([*fitting, "ms", "us", "s"]))
             raise NoseworkError(
                 f"{self.path}: {self.columns['time'][0].name} has no unit, and in seconds its rows"
-                f" would be hours apart. Say {' or '.join(choices)}."
+                f" would be very far apart. Say {' or '.join(choices)}."
             )
         return fitting[0]
 

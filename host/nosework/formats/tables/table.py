@@ -100,6 +100,9 @@ def find_header(
         return _numbered(rows) if line is None and any(map(str.isdecimal, named)) else None
     number = max(merits, key=lambda number: merits[number])
     row = [rows[number][0].removeprefix("//").lstrip(_LEAD), *rows[number][1:]]
+    widest = max(map(len, rows[number + 1 :]), default=0)
+    if rows[number][0] and not row[0] and widest == len(row) - 1:
+        row = row[1:]  # a comment's mark in a cell of its own
     blank = [""] * len(row)
     below = [[*each, *blank][: len(row)] for each in rows[number + 1 :]]
     with_data = [at for at, each in enumerate(below) if any(re.match(_NUMERIC, c) for c in each)]

@@ -11,7 +11,7 @@ from nosework.core.projection import REMEDY
 from nosework.core.samples import Samples
 from nosework.formats.options import ReadOptions
 from nosework.formats.streams import Streams, one_path, side_by_side, to_samples
-from nosework.formats.tables.layout import Layout
+from nosework.formats.tables.layout import NAMEABLE, Layout, open_table
 from nosework.formats.tables.names import option
 from nosework.formats.tables.network import Network, lists_places, site_samples, stands_still
 from nosework.formats.tables.survey import read_table
@@ -38,8 +38,8 @@ def read_tables(
     unplaced = any(path not in opened or "x" not in opened[path].columns for path in paths)
     if listed and unplaced and poses is None:
         return _read_network(listed, [path for path in paths if path != listed.path], options)
+    _check_numbers(paths, options)
     tables = [opened.get(path) or Layout(path, options) for path in paths]
-    _check_numbers(tables)
     _check_columns(tables, poses, options, alone)
     read, notes = zip(*map(read_table, tables), strict=True)
     every = [each for streams in read for each in streams]
@@ -77,7 +77,7 @@ def _along_paths(
 
 def _read_network(listed: Layout, others: Sequence[Path], options: ReadOptions) -> Samples:
     network = Network(listed)
-    tables = [Layout(path, options, sensors=network.columns_in) for path in others]
+    tables = [_network_table(path, options, network) for path in others]
     for table in tables:
         if "gas" in table.columns and "x" in table.columns:
             raise NoseworkError(
@@ -102,15 +102,31 @@ def _read_network(listed: Layout, others: Sequence[Path], options: ReadOptions) 
     return samples
 
 
-def _check_numbers(tables: Sequence[Layout]) -> None:
+def _network_table(path: Path, options: ReadOptions, network: Network) -> Layout:
+    if options.header is None and any(name.isdecimal() for name in network.names):
+        with suppress(NoseworkError):  # a header of numbers looks like any other row
+            table = Layout(path, options, line=1, sensors=network.columns_in)
+            if "time" in table.columns:
+                return table
+    return Layout(path, options, sensors=network.columns_in)
+
+
+def _check_numbers(paths: Sequence[Path], options: ReadOptions) -> None:
     """A column's number means little in a table of another form."""
-    for role, names in tables[0].named.items():
-        for number in filter(str.isdecimal, names):
-            hit = [t for t in tables if number in t.named[role] and t.has(number)]
-            if len({tuple(table.table.header.names) for table in hit}) > 1:
+    for role in ("gas", *NAMEABLE) if len(paths) > 1 else ():
+        given = options.gas_names if role == "gas" else [getattr(options, role) or ""]
+        for number in filter(str.isdecimal, given):
+            headers = {
+                tuple(
+                    open_table(path, [number], options, options.sheet, options.header).header.names
+                ): path
+                for path in paths
+            }
+            wide = [path for names, path in headers.items() if len(names) >= int(number)]
+            if len(wide) > 1:
                 raise NoseworkError(
-                    f"{hit[0].path} and {hit[-1].path} both have a column {number}. Say whose is"
-                    f" meant, as in {option(role)} {hit[-1].path.name}:{number}."
+                    f"{wide[0]} and {wide[-1]} both have a column {number}. Say whose is meant, as"
+                    f" in {option(role)} {wide[-1].name}:{number}."
                 )
 
 
