@@ -87,6 +87,9 @@ class SurveyOptions:
             " With robot, components too are forward and left on the moving robot.",
         ),
     ] = None
+    wind_squared: Annotated[
+        bool, typer.Option("--wind-squared", help="The anemometer sent the square of the speed.")
+    ] = False
     units: Annotated[
         list[str] | None,
         _option("WHAT=UNIT", "The unit of time, position, yaw, gas, wind or direction.", "--unit"),

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from nosework.formats.run_log import Run
 
 _FOR_ANY_INPUT = ("poses", "projection", "curve", "lag", "background", "species", "start", "end")
-_FOR_BAGS = ("frame", "base_frame", "map_topic", "clock")
+_FOR_BAGS = ("frame", "base_frame", "map_topic", "clock", "wind_squared")
 _COLUMNS = ("time", "x", "y", "z", "latitude", "longitude", "yaw")
 _FOR_TABLES = (*_COLUMNS, "up", "decimal", "dates", "header", "sheet", "encoding")
 _ROS1 = re.compile(r"\.bag(\.active)?$", re.IGNORECASE)

@@ -52,6 +52,7 @@ class ReadOptions:
     wind_direction: str | None = None
     wind: str | None = None
     wind_convention: str | None = None
+    wind_squared: bool = False
     units: Mapping[str, str] = field(default_factory=dict)
     decimal: str | None = None
     dates: str | None = None
@@ -87,6 +88,8 @@ class ReadOptions:
             if (given := getattr(self, name)) not in (None, *choices):
                 listed = f"{', '.join(choices[:-1])} or {choices[-1]}"
                 raise NoseworkError(f"--{name} is {listed}, not {given!r}.")
+        if self.wind_squared and (self.wind_u or self.wind_v):
+            raise NoseworkError("--wind-squared is for a speed, not components. Leave it out.")
         if not math.isfinite(self.background or 0):
             raise NoseworkError(f"A background of {self.background} is not possible. Give a level.")
         if unknown := set(self.units) - set(UNIT_ROLES):

@@ -390,3 +390,8 @@ def test_two_moving_frames_ask_which_is_the_robot(bag):
     with pytest.raises(NoseworkError, match="--base-frame"):
         bag.gas().read()
     np.testing.assert_allclose(bag.read(base_frame="body").samples.y, 1 + READINGS / 2, atol=1e-4)
+
+
+def test_an_anemometer_that_sends_the_square_of_the_speed(bag):
+    squared = np.multiply(upwind(FELT), math.hypot(*FELT))
+    assert_true(bag.mounts().localised().tf().gas().wind(squared).read(wind_squared=True))

@@ -137,6 +137,7 @@ def _wind(
         if options.wind_speed and options.convention is None:
             raise bag.error(f"{series[1].name} could point several ways. {CONVENTIONS}")
         scale = units.size(options.units.get("wind", "m/s"), units.SPEED, "wind", str(bag.path))
+        first = np.sqrt(abs(first)) if options.wind_squared else first
         u = codes.wind_speeds(first * scale, f"{bag.path}, {series[0].name}")
         if options.wind_u:
             v = codes.wind_speeds(second * scale, f"{bag.path}, {series[1].name}")
