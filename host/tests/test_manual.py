@@ -41,7 +41,7 @@ def blocks_in(text, language):
 
 def write_table(name, **columns):
     rows = np.column_stack(list(columns.values()))
-    np.savetxt(name, rows, "%.4f", ",", header=",".join(columns), comments="")
+    np.savetxt(name, rows, "%.7f", ",", header=",".join(columns), comments="")
 
 
 def drive_and_sample(route):
@@ -67,6 +67,10 @@ def readers_files(tmp_path, monkeypatch):
     write_table("gas.csv", t=t, gas=gas)
     write_table("wind.csv", t=t, wind_speed=still + 0.4, wind_direction=still + 180)
     write_table("poses.csv", t=t, x=x, y=y, yaw=still)
+    write_table("walk.csv", t=t, lat=48 + y / 1e4, lon=11 + x / 1e4, gas=gas)
+    write_table("readings.csv", t=t, NW=gas, SE=1 - gas)
+    write_table("weather.csv", t=t, wind_speed=still + 0.4, wind_direction=still + 270)
+    Path("places.csv").write_text("name,x,y\nNW,0,4\nSE,3,0\n")
     for name in ("surge.tree", "best.tree"):
         Path(name).write_text(blocks_in(PAGES[ROOT / "docs/programs.md"], "text")[0])
 

@@ -70,7 +70,7 @@ def waypoints(text: str) -> tuple[Point, ...]:
         if {"x", "y"} <= set(cells):
             header = cells
             continue
-        if header and len(cells) > max(map(header.index, "xy")):
+        if header and max(map(header.index, "xy")) < len(cells) <= len(header):
             cells = [cells[header.index(axis)] for axis in "xy"]
         elif not header and len(cells) > 2:
             cells = [cell for cell in cells if cell]

@@ -187,7 +187,10 @@ def test_waypoints_follow_their_header(tmp_path, text):
     assert waypoints(str(tmp_path / "points.csv")) == ((1, 2),)
 
 
-def test_a_spreadsheets_error_among_waypoints_is_named():
+def test_a_spreadsheets_error_among_waypoints_is_named(tmp_path):
+    (tmp_path / "points.csv").write_text("x,y\n1,5,2,0\n")
+    with pytest.raises(NoseworkError, match="line 2"):
+        waypoints(str(tmp_path / "points.csv"))
     with pytest.raises(NoseworkError, match="line 2"):
         waypoints("settings/waypoints.csv")
 
