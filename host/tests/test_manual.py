@@ -97,6 +97,8 @@ def test_each_command_has_an_example_and_all_its_examples_parse(name):
     ],
 )
 def test_the_examples_run(cli, readers_files, pages):
+    if "evolution" in pages or "simulated" in pages:  # which write it, and would not replace ours
+        Path("best.tree").unlink()
     for page in pages.split():
         text = PAGES[(ROOT / "docs" / f"{page}.md").resolve()]
         for words in commands_in(text):

@@ -27,7 +27,7 @@ Mode = Annotated[
 class Shading(BaseModel, allow_inf_nan=False):
     """How an image's greys become occupancy. The defaults are those that map_saver writes."""
 
-    negate: bool = False
+    negate: bool | int = False  # map_server takes any number but 0 for true
     occupied_thresh: float = Field(default=0.65, ge=0, le=1)
     free_thresh: float = Field(default=0.196, ge=0, le=1)
     mode: Mode = "trinary"

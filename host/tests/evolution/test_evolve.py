@@ -77,7 +77,7 @@ def test_evolve_writes_a_program_that_its_own_first_line_makes_again(cli, tmp_pa
     status, printed = cli("evolve", *OPTIONS, "--repeats", 2, "--seed", 5, "--out", out)
     assert status == 0 and "Over 2 seeds" in printed
     files = {path.name for path in out.parent.iterdir()}
-    assert files == {"best.tree", "best-tree.svg", "best-fitness.svg"}
+    assert files == {".nosework-written", "best.tree", "best-tree.svg", "best-fitness.svg"}
     words = shlex.split(out.read_text().splitlines()[0])[2:]
     assert cli(*words, "--out", tmp_path / "again.tree")[0] == 0
     assert (tmp_path / "again.tree").read_text() == out.read_text()

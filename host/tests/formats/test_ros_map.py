@@ -46,6 +46,7 @@ def test_the_top_row_of_the_image_is_the_highest_y(tmp_path):
     [
         ("", [255, 206, 205, 204, 0], [0, 0, NAN, 1, 1]),
         ("negate: 1", [0, 49, 50, 51, 255], [0, 0, NAN, 1, 1]),
+        ("negate: 2", [0, 255], [0, 1]),
         ("negate: true", [0, 255], [0, 1]),
         ("free_thresh: 0.25", [205, 192, 191], [NAN, 0, 1]),
         ("free_thresh: 0.1", [240, 220], [0, NAN]),

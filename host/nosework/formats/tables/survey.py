@@ -20,6 +20,7 @@ from nosework.formats.tables.layout import QUATERNION, Layout
 from nosework.formats.tables.names import ROLES, Column
 
 MOST_SENSORS = 1000
+MOST_GAS_SAID = 6
 _EPOCH_WORDS = ("utc", "unix", "epoch", "posix")
 
 
@@ -252,12 +253,15 @@ class _Reading:
             levels.append(
                 codes.gas_readings(self._cells.numbers(column), self._options.codes, place)
             )
-            self._say("gas", column, stated[-1], levels[-1])
+            if len(levels) <= MOST_GAS_SAID:
+                self._say("gas", column, stated[-1], levels[-1])
             if np.isnan(levels[-1]).all() and (self._chosen_gas or len(self.columns["gas"]) == 1):
                 raise NoseworkError(
                     f"{self.path}: the column {column.name} holds no reading. Check the export, or"
                     " name another with --gas."
                 )
+        if len(levels) > MOST_GAS_SAID:
+            self._said.append(f"{len(levels) - MOST_GAS_SAID} more of gas")
         return levels, common_unit(stated)
 
     def _species(self) -> str:
