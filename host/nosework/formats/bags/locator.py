@@ -127,9 +127,9 @@ class Locator:
 
     def locate(self, sensor: str, *, mounted: bool) -> Located:
         """A sensor's path; the robot's, if the user `mounted` it."""
-        tree, frame = self._tree, self.frame
         if self._fixes:
             return self._by_satellite
+        tree, frame = self._tree, self.frame
         known = sensor in tree.frames and not self.is_fixed(sensor)
         base = self._base(sensor if known else None, sensor)
         if sensor not in ("", frame, *tree.frames) and not mounted:
