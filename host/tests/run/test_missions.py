@@ -13,7 +13,7 @@ from nosework.core.gas_model import GasModel, Lag
 from nosework.core.plan import Plan
 from nosework.core.poses import Mount, Pose
 from nosework.formats.inputs import read_survey
-from nosework.formats.run_log import read_run
+from nosework.formats.run_log import clock_steps, read_run
 from nosework.link.wire.messages import TABLE
 from nosework.program.library import load_program
 from nosework.rigs.body import Chassis
@@ -117,9 +117,9 @@ def test_repeated_frames_hide_no_loss(tmp_path, room, loss):
     assert np.mean(shown[20:]) == pytest.approx(loss, abs=0.03)
 
 
-def test_a_start_from_before_a_sleep_does_not_move_the_robot(driver, room):
+def test_a_start_from_before_a_sleep_does_not_move_the_robot(driver, room, tmp_path):
     class Clock:
-        paused = False
+        paused, system_lead = False, -3.0
 
         def __call__(self):
             self.paused = True
@@ -129,6 +129,8 @@ def test_a_start_from_before_a_sleep_does_not_move_the_robot(driver, room):
     terminal = Mock(**{"orders.return_value": [Switch(do="start")]})
     LiveRun(driver.session, Clock(), terminal, ending, [], []).loop(9, wait=True, attended=True)
     assert driver.session.state == "stopped"
+    driver.session.log.flush()
+    assert clock_steps(tmp_path) == [(room.now, -3.0)]
 
 
 def test_a_calibration_that_is_missing_or_too_new_is_named(tmp_path, monkeypatch):

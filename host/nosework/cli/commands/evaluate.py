@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from nosework.mapping.evaluation import Score
 
 _COLUMNS = {
-    "error": ("error", "{:.3g}"),
+    "error": ("error", "{:.4g}"),
     "relative": ("over the mean's", "{:.2f}"),
     "coverage": ("in 90% interval", "{:.0%}"),
     "shown": ("not masked", "{:.0%}"),
