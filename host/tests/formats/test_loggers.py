@@ -92,6 +92,10 @@ def test_what_could_be_misread_is_refused(read, text, cause):
         read(text)
 
 
+def test_a_sure_code_is_no_reading_of_gas(read):
+    assert np.flatnonzero(np.isnan(read(CLEAN.replace(",102.00", ",-6999")).gas)).tolist() == [1]
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_asked_for_where_it_matters(read, encoding):
     text = table("time (µs),x,y,gas (µg/m³)", T * 1e6, X, 2, 100 * X).replace(",", "\t")
