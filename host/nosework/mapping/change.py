@@ -89,8 +89,8 @@ def _in_view(one: GasMap, other: GasMap) -> bool:
 
 
 def _leaks(earlier: GasMap, now: GasMap) -> list[Difference]:
-    side = math.sqrt(now.free.sum()) * now.cell
-    reach = side / 8 + sum(math.sqrt(each.region_area or 0) for each in (earlier, now))
+    # Two estimates of one leak may be as far apart as their regions are wide.
+    reach = sum(each.cell + math.sqrt(each.region_area or 0) for each in (earlier, now))
     found, left = [], list(earlier.leaks)
     for leak in now.leaks:
         distance = {old: math.dist((old.x, old.y), (leak.x, leak.y)) for old in left}

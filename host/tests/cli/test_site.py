@@ -134,6 +134,8 @@ def test_noise_is_no_change_and_located_leaks_are_compared_by_their_rates():
     )
     found = [(each.kind, each.at.x, each.ratio) for each in change.differences]
     assert found == [("stronger", 1, 3), ("new", -9, None), ("gone", 9, None)]
+    moved = nosework.change_since(leaking(before, (0, 0, 1)), leaking(now, (4, 0, 1)))
+    assert [each.kind for each in moved.differences] == ["new", "gone"]
 
 
 def test_a_figure_takes_limits_and_the_true_source(cli):
