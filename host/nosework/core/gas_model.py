@@ -41,7 +41,7 @@ class Lag:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The input r + τ dr/dt, fitted over the moments up to each reading, and their mean time.
 
-        Times are in order. A reading with no recent one before it is left as it is.
+        Times are in order. Readings are only smoothed until there is a second's worth of them.
         """
         if not (len(t) and (self.rise or self.decay)):
             return t, values
@@ -60,7 +60,9 @@ class Lag:
             ]
         early_t, late_t, early_value, late_value = means
         span = late_t - early_t
-        slope = (late_value - early_value) / np.where(span > 1e-4, span, np.inf)
+        # Over a shorter time, as at the start, the slope would be mostly noise.
+        settled = (t - t[first] >= SLOPE_SECONDS / 2) & (span > 1e-4)
+        slope = (late_value - early_value) / np.where(settled, span, np.inf)
         tau = np.where((slope > 0) != falls_with_gas, self.rise, self.decay)
         return t[0] + (early_t + late_t) / 2, (early_value + late_value) / 2 + tau * slope
 

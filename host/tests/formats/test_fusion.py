@@ -69,6 +69,12 @@ def test_undoing_the_lag_gives_back_a_pulse(rate):
     assert_allclose(gas[steady], ((when > 10) & (when < 30))[steady], atol=0.04)
 
 
+def test_the_first_readings_are_no_noisier_than_the_rest():
+    noise = np.random.default_rng(0).normal(size=400)
+    _, gas = GasModel(Lag(3, 15)).apply(np.arange(400) / 20, noise)
+    assert abs(gas[:20]).max() < abs(gas[40:]).max()
+
+
 def test_a_curve_turns_ohms_into_ppm():
     model = GasModel(curve=Curve.parse("a=25, b=-0.5, r0=3000"), background=1)
     _, ppm = model.apply(np.arange(3), np.array([7500.0, 2500.0, -1.0]))
