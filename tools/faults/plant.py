@@ -60,7 +60,7 @@ def main(words: list[str]) -> None:
     }
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        for part in ("firmware", "protocol", "host", "hil_tests", "released"):
+        for part in ("firmware", "protocol", "host", "hil_tests", "released", "tools"):
             shutil.copytree(ROOT / part, copy / part, ignore=shutil.ignore_patterns("*.pyc"))
         for name in ("pyproject.toml", "conftest.py"):
             shutil.copy(ROOT / name, copy)

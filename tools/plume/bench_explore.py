@@ -1,8 +1,8 @@
-"""On generated buildings: is the 90% region honest, and does exploring beat the sweep?
+"""On generated buildings, does exploring find the leak sooner than a sweep?
 
-    python -m tools.plume.bench_explore regions|explore [FIRST_SEED [COUNT]]
+    python -m tools.plume.bench_explore [FIRST_SEED [COUNT]]
 
-Seeds below 1000 were used for tuning. The robot is a point that follows the planner's routes.
+The robot is a point that follows the planner's routes.
 """
 
 import math
@@ -13,18 +13,16 @@ from pathlib import Path
 
 import numpy as np
 
-from nosework import GasMap, LiveMap, estimate
+from nosework import GasMap, LiveMap
 from nosework.core.poses import Point
 from nosework.planning.next_place import LONGEST_LEG, next_place
 from nosework.planning.routes import Planner
 from tools.plume.building_surveys import (
-    KINDS,
     RATE,
     SPEED,
     drive,
     read,
     somewhere,
-    survey,
     sweep_goals,
 )
 from tools.plume.buildings import Building, cached_building
@@ -38,37 +36,6 @@ def miss(gas_map: GasMap, building: Building) -> float:
     if gas_map.sources is None or not len(gas_map.sources):
         return math.inf
     return math.dist(gas_map.sources[0, :2], building.leaks[0, :2])
-
-
-def region(gas_map: GasMap, building: Building) -> tuple[float, bool]:
-    """The area of the 90% region, and whether the leak's cell is in it."""
-    assert gas_map.source_probability is not None
-    chance = np.nan_to_num(gas_map.source_probability)
-    ranked = np.sort(chance, axis=None)[::-1]
-    count = np.searchsorted(ranked.cumsum(), 0.9) + 1
-    at_leak = chance[tuple(np.array(gas_map.to_grid(*building.leaks[0, :2]), int))]
-    return float(count * gas_map.cell**2), bool(at_leak >= ranked[count - 1])
-
-
-def regions(seeds: range) -> None:
-    rows = []
-    for seed in seeds:
-        building, kind = cached_building(seed, CACHE), KINDS[seed % len(KINDS)]
-        samples, truth = survey(building, kind, seed), building.gas
-        maps = [estimate(samples, building.plan, method) for method in ("plume", "gw-gmrf")]
-        ours, theirs = (np.sqrt(np.nansum((each.gas - truth) ** 2)) for each in maps)
-        smelt = maps[0].source_probability is not None
-        area, held = region(maps[0], building) if smelt else (math.nan, False)
-        rows.append((smelt, held, area, ours / theirs))
-        print(
-            f"{seed} {kind:10} held {held:d} in {area:5.1f} m², error {ours / theirs:.2f} of GW's"
-        )
-    named, inside, areas, ratios = np.transpose(rows)
-    print(
-        f"{named.sum():.0f} of {len(rows)} surveys name a source, and {inside.sum():.0f} regions "
-        f"hold it; median {np.nanmedian(areas):.1f} m². Gas error over GW-GMRF's, geometric mean: "
-        f"{np.exp(np.log(ratios).mean()):.2f}"
-    )
 
 
 class Run:
@@ -129,5 +96,5 @@ def explore(seeds: range) -> None:
 
 
 if __name__ == "__main__":
-    job, first, count = [*sys.argv[1:], *["regions", "1000", "50"][len(sys.argv) - 1 :]]
-    {"regions": regions, "explore": explore}[job](range(int(first), int(first) + int(count)))
+    first, count = map(int, [*sys.argv[1:], *["1000", "50"][len(sys.argv) - 1 :]])
+    explore(range(first, first + count))

@@ -1,6 +1,7 @@
 """What a robot reads in a test building, along paths of several kinds."""
 
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -9,10 +10,37 @@ from nosework.core.samples import Samples
 from nosework.planning.routes import Planner
 from nosework.planning.sweep import DEFAULT_SPACING, Sweep
 from nosework.run.missions.goals import lanes
-from tools.plume.buildings import Building
+from tools.plume.buildings import Building, building
+from tools.plume.case_files import write_plan
 
 KINDS = ("sweep", "scattered", "wander", "downwind")
 SPEED, RATE = 0.4, 8.0  # m/s, and readings a second
+
+
+def write_building(folder: Path, seed: int) -> None:
+    """A building with one thorough survey and one short, in the form of the public scenes."""
+    made, folder = building(seed), folder / f"building_{seed}"
+    (folder / "surveys").mkdir(parents=True, exist_ok=True)
+    free, (x, y, _) = made.plan.free, made.leaks[0]
+    write_plan(folder, np.where(free, 254, 0), made.plan.cell)
+    u, v = made.wind[:2]
+    np.savez(
+        folder / "truth.npz",
+        free=free,
+        valid=free,
+        gas=made.gas,
+        wind_u=u,
+        wind_v=v,
+        source_x=x,
+        source_y=y,
+    )
+    names = "t", "x", "y", "gas", "wind_u", "wind_v"
+    for kind in (KINDS[seed % 2], KINDS[2 + seed // 2 % 2]):
+        samples = survey(made, kind, seed)
+        table = np.column_stack([getattr(samples, name) for name in names])
+        np.savetxt(
+            folder / f"surveys/{kind}.csv", table, "%.6g", ",", header=",".join(names), comments=""
+        )
 
 
 def survey(building: Building, kind: str, seed: int) -> Samples:

@@ -165,7 +165,7 @@ class EstimatorOptions:
         str | None, _option("NAME", "The estimator, such as plume, gw-gmrf, g-gmrf or kdm-vw.")
     ] = None
     cell: Annotated[
-        float | None, _option("METRES", "The cell size. Default: 0.1, or a larger pixel.")
+        float | None, _option("METRES", "The cell size. Default: to suit the site.")
     ] = None
     height: Annotated[
         float | None, _option("METRES", "The layer to draw, where the survey has several heights.")
@@ -188,8 +188,9 @@ class EstimatorOptions:
     def keywords(self) -> dict[str, Any]:
         """The keywords of `Survey.estimate`."""
         from nosework.core.gas_map import GasMap
+        from nosework.mapping.parameters import read_parameters
 
-        parameters = parameters_in(self.parameters) if self.parameters else {}
+        parameters = read_parameters(self.parameters) if self.parameters else {}
         for name, value in _pairs("--set", self.settings or ()).items():
             try:
                 parameters[name] = float(value)
@@ -203,14 +204,6 @@ class EstimatorOptions:
             "prior": self.prior and GasMap.read(self.prior),
             "parameters": parameters,
         }
-
-
-def parameters_in(path: Path) -> dict[str, float]:
-    from nosework.core.settings_file import load_settings
-    from nosework.mapping.parameters import read_parameters
-
-    load_settings(path, "the estimator's parameters")
-    return read_parameters(path)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -73,5 +73,12 @@ def grams_per_hour(unit: str, species: str) -> float | None:
     return _PARTS[unit.lower()] * MOLES_A_CUBIC_METRE * SPECIES[species].molar_mass * 3600
 
 
+def clean_air_level(unit: str, species: str) -> float | None:
+    """How much of a gas clean outdoor air holds, in `unit`, if that can be known."""
+    if unit.lower() not in _PARTS or species not in SPECIES:
+        return None
+    return SPECIES[species].ambient_ppm * 1e-6 / _PARTS[unit.lower()]
+
+
 def _words(text: str) -> str:
     return " ".join(re.findall("[a-z0-9]+", unicodedata.normalize("NFKC", text).lower()))

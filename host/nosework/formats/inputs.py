@@ -16,7 +16,7 @@ from nosework.core.errors import NoseworkError
 from nosework.core.gas_map import GasMap
 from nosework.core.outputs import LOG_NAME
 from nosework.core.plan import Plan
-from nosework.core.projection import REMEDY, common_projection
+from nosework.core.projection import REMEDY
 from nosework.core.samples import Samples
 from nosework.core.species import species_key
 from nosework.formats.clocks import apart
@@ -46,10 +46,7 @@ class Survey:
 
     def estimate(self, method: str | None = None, **keywords: Any) -> GasMap:
         """The map that `nosework map` makes of this survey, with the keywords of `estimate`."""
-        if prior := keywords.get("prior"):
-            common_projection([prior.projection, self.samples.projection])
-        gas_map = nosework.estimate(self.samples, self.plan, **self.choices(method, **keywords))
-        return replace(gas_map, projection=self.samples.projection)
+        return nosework.estimate(self.samples, self.plan, **self.choices(method, **keywords))
 
     def choices(self, method: str | None = None, **keywords: Any) -> dict[str, Any]:
         """The same keywords, and for those left out or None, the choices that a run made live."""

@@ -7,7 +7,7 @@ from nosework.mapping import energies
 from nosework.mapping.energies import GAS, WIND_X, WIND_Y, Lattice, Transport
 from nosework.mapping.gauss_newton import Energy, minimise
 from nosework.mapping.ledger import Evidence
-from nosework.mapping.methods import Progress
+from nosework.mapping.methods import Estimate, Progress
 from nosework.mapping.parameters import Parameters
 from nosework.mapping.solver.cholesky import Cholesky
 from nosework.mapping.solver.stencil import StencilMatrix
@@ -21,6 +21,7 @@ class _Field:
     """The energies that depend on the plan alone, and the solver for that plan."""
 
     unknowns: int
+    seeks_source = False
 
     def __init__(self, plan: Plan, parameters: Parameters) -> None:
         self._parameters = parameters
@@ -43,12 +44,13 @@ class _Field:
 class GasGmrf(_Field):
     unknowns = 1
     tunable: tuple[str, ...] = ("sigma_gr", "gas_ageing")
+    parameters = frozenset({*tunable, "sigma_gz", "sigma_d", "mask_variance"})
 
-    def update(self, evidence: Evidence, progress: Progress) -> dict[str, np.ndarray]:
+    def update(self, evidence: Evidence, progress: Progress) -> Estimate:
         precision, pull = self._observe(evidence)
         self._factor.factorise(self._prior.plus_diagonal(precision))
         variance = self._factor.inverse_diagonal()[:, GAS, GAS]
-        return {"gas": self._factor.solve(pull)[:, GAS], "gas_var": variance}
+        return Estimate({"gas": self._factor.solve(pull)[:, GAS], "gas_var": variance})
 
 
 class GasWindGmrf(_Field):
@@ -57,6 +59,7 @@ class GasWindGmrf(_Field):
         *GasGmrf.tunable,
         *("sigma_wz", "sigma_wr", "sigma_wc", "sigma_wo", "sigma_gw", "wind_ageing"),
     )
+    parameters = GasGmrf.parameters | frozenset(tunable)
 
     def __init__(self, plan: Plan, parameters: Parameters) -> None:
         super().__init__(plan, parameters)
@@ -71,7 +74,7 @@ class GasWindGmrf(_Field):
         self._warm_updates = 0
         self._cells_seen = 0
 
-    def update(self, evidence: Evidence, progress: Progress) -> dict[str, np.ndarray]:
+    def update(self, evidence: Evidence, progress: Progress) -> Estimate:
         allowed = self._transport.residual(evidence.default)
         energy = Energy(self._prior, *self._observe(evidence), self._transport, allowed)
         scales = np.array([evidence.scale, 1, 1])
@@ -81,14 +84,15 @@ class GasWindGmrf(_Field):
         start = evidence.default if last is None else last / scales
         state = minimise(energy, self._factor, start, last is not None, progress)
         self._last = state * scales
-        progress("variances")
+        progress("finding the variances")
         covariance = self._factor.inverse_diagonal()
-        return {
+        grids = {
             "gas": state[:, GAS],
             "gas_var": covariance[:, GAS, GAS],
             "wind": state[:, WIND_X:],
             "wind_covariance": covariance[:, WIND_X:, WIND_X:],
         }
+        return Estimate(grids)
 
     def _due_a_fresh_start(self, evidence: Evidence) -> bool:
         """The energy can have several valleys, and a search from the last map stays in its own.

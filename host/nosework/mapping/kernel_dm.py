@@ -8,8 +8,8 @@ from nosework.core.jit import kernel
 from nosework.core.plan import Plan
 from nosework.mapping.energies import GAS, WIND_X
 from nosework.mapping.ledger import Evidence
-from nosework.mapping.methods import Progress
-from nosework.mapping.parameters import Parameters
+from nosework.mapping.methods import Estimate, Progress
+from nosework.mapping.parameters import AGEING, Parameters
 from nosework.mapping.solver.stencil import Stencil
 
 CUTOFF = 4.0  # standard deviations
@@ -19,11 +19,13 @@ class KernelDm:
     """Readings count at their cell's centre, in its mean wind. The method ignores walls."""
 
     tunable: tuple[str, ...] = ("kernel_width", "kernel_confidence", "kernel_stretch", "gas_ageing")
+    parameters = frozenset({*tunable, *AGEING, "sigma_d", "mask_variance"})
+    seeks_source = False
 
     def __init__(self, plan: Plan, parameters: Parameters) -> None:
         self._cell, self._stencil, self._parameters = plan.cell, Stencil(plan.free), parameters
 
-    def update(self, evidence: Evidence, progress: Progress) -> dict[str, np.ndarray]:
+    def update(self, evidence: Evidence, progress: Progress) -> Estimate:
         seen = np.flatnonzero(evidence.weight[:, GAS])
         weight, wind = evidence.weight[seen, GAS], evidence.mean[seen, WIND_X:]
         reading = (evidence.mean - evidence.default)[seen, GAS]
@@ -41,13 +43,14 @@ class KernelDm:
 
         gas, confidence = smoothed(reading)
         misfit = (reading - gas[seen]) ** 2 + evidence.gas_spread[seen]
-        return {
+        grids = {
             "gas": gas + evidence.default[:, GAS],
             # Σ = 1/α − 1, held to the variance that the other methods give an unvisited cell.
             "gas_var": 1 / confidence.clip(1 / (1 + self._parameters.sigma_d**2)) - 1,
             "predictive_var": smoothed(misfit)[0],
             "confidence": confidence,
         }
+        return Estimate(grids)
 
     def _kernels(self, wind: np.ndarray) -> np.ndarray:
         """Rows of (length, width, cos, sin), in cells. The wind stretches each at constant area."""

@@ -6,18 +6,21 @@ import numpy as np
 
 from nosework.core.errors import NoseworkError
 from nosework.core.grid import rotate
-from nosework.core.samples import Samples, common_unit
+from nosework.core.samples import Samples, common_species, common_unit
 from nosework.mapping import ageing
 from nosework.mapping.area import Area, describe_extent
+from nosework.mapping.history import Timeline
+from nosework.mapping.layers import Layers
 from nosework.mapping.parameters import Parameters
 
-KEY_BITS = 21  # of a place's key, for each of its clock, row and column
+KEY_BITS = 21  # of a place's key, for each of its clock and height, row and column
 
-# What is known of the readings of one recording in one cell, besides their sums.
+# What is known of the readings of one recording in one cell at one height, besides their sums.
 PLACE = np.dtype(
     [
         ("x", float),
         ("y", float),
+        ("z", float),  # the sum of its samples' heights, or NaN
         ("cell", np.int64),  # -1 while it is off the plan
         ("clock", np.int64),
         ("peak", float),
@@ -36,13 +39,13 @@ class Evidence:
     gas_spread: np.ndarray  # the variance of the cell's gas readings about their mean
     default: np.ndarray  # the prior map, or zeros
     scale: float
+    timeline: Timeline | None = None  # for estimators that seek a source
 
 
 class Ledger:
     def __init__(self, area: Area, parameters: Parameters) -> None:
         self._area, self._lattice = area, area.plan
-        gas = (parameters.gas_ageing / parameters.sigma_gz) ** 2
-        wind = (parameters.wind_ageing / parameters.sigma_wz) ** 2
+        gas, wind = parameters.ageing_rates
         self._rates = np.array([gas, wind, wind])
         self._clocks: dict[int, int] = {}  # by recording; clock 0 is for samples with no time
         self._ends = np.zeros(1)
@@ -52,7 +55,9 @@ class Ledger:
         self._dated = np.zeros(0)
         self._added = 0
         self._joint_rows = False
-        self.unit = ""
+        self._bands: dict[int, int] = {}  # by clock and height
+        self._thickness = area.layer_thickness
+        self.unit = self.species = ""
 
     @property
     def _places(self) -> np.ndarray:
@@ -60,6 +65,7 @@ class Ledger:
 
     def add(self, samples: Samples) -> None:
         self.unit = common_unit([self.unit, samples.unit])
+        self.species = common_species([self.species, samples.species])
         self._added += len(samples)
         with np.errstate(invalid="ignore"):
             wind = rotate(samples.wind_u, samples.wind_v, -self._lattice.origin_yaw)
@@ -71,9 +77,10 @@ class Ledger:
 
         self._joint_rows |= bool((present[0] & present[1:].any(0)).any())
         clocks, times = self._keep_time(samples)
-        numbers = self._number(samples.x, samples.y, clocks)
+        numbers = self._number(samples, clocks)
         places, count = self._places, len(self._numbers)
         places["samples"] += np.bincount(numbers, minlength=count)
+        places["z"] += np.bincount(numbers, samples.z, count)
         for field in range(3):
             places["values"][:, field] += np.bincount(numbers[present[field]], minlength=count)
         np.maximum.at(places["peak"], numbers[present[0]], abs(readings[0, present[0]]))
@@ -84,12 +91,26 @@ class Ledger:
         self._area = area
         self._places["cell"] = area.locate(self._places["x"], self._places["y"])
 
-    def evidence(self, default: np.ndarray) -> Evidence:
+    def layers(self) -> Layers:
+        """Those of the readings of gas."""
+        places = self._places[self._places["cell"] >= 0]
+        return Layers.of(places["z"] / places["samples"], places["values"][:, 0], self._thickness)
+
+    def evidence(self, default: np.ndarray, layers: Layers, drawn: int) -> Evidence:
+        """Of the layer that is drawn. If it has no wind, that of the other layers serves."""
         places = self._places
-        cells = places["cell"].copy()
-        totals = np.zeros((self._area.size, ageing.SERIES))
         ages = self._ends[places["clock"]] - self._dated[: len(places)]
-        ageing.add_totals(self._sums, self._rates, ages, cells, totals)
+
+        def summed(cells: np.ndarray) -> np.ndarray:
+            totals = np.zeros((self._area.size, ageing.SERIES))
+            ageing.add_totals(self._sums, self._rates, ages, cells, totals)
+            return totals
+
+        layer = layers.holding(places["z"] / places["samples"])
+        cells = np.where(layer == drawn, places["cell"], -1)
+        totals = summed(cells)
+        if layer.any() and not totals[:, 2].any():
+            totals[:, 2:6] = summed(places["cell"].copy())[:, 2:6]
         peak = max(places["peak"][cells >= 0].max(initial=0), abs(default[:, 0]).max())
         scales = np.array([peak or 1.0, 1, 1])
         weight = totals[:, 0:6:2].copy()
@@ -128,11 +149,12 @@ class Ledger:
         np.maximum.at(self._ends, clocks, times)
         return clocks, times
 
-    def _number(self, x: np.ndarray, y: np.ndarray, clocks: np.ndarray) -> np.ndarray:
+    def _number(self, samples: Samples, clocks: np.ndarray) -> np.ndarray:
         """Each sample's place, made if it is new."""
-        cells = self._area.locate(x, y)
-        x, y = np.where(cells >= 0, self._area.centres[:, cells], (x, y))
-        keys, half = clocks, 2 ** (KEY_BITS - 1)
+        cells, half = self._area.locate(samples.x, samples.y), 2 ** (KEY_BITS - 1)
+        x, y = np.where(cells >= 0, self._area.centres[:, cells], (samples.x, samples.y))
+        bands = np.nan_to_num((2 * samples.z / self._thickness + half).clip(1, 2 * half - 1))
+        keys = _enrol(self._bands, clocks << KEY_BITS | bands.astype(np.int64))
         for at in self._lattice.to_grid(x, y):
             # Off centre, so that the centres of a plan shifted by half a cell are not on an edge.
             keys = keys << KEY_BITS | (at + 0.123 + half).clip(0, 2 * half - 1).astype(np.int64)

@@ -10,10 +10,18 @@ from nosework.core.errors import NoseworkError
 from nosework.core.gas_map import GasMap
 from nosework.core.grid import rotate
 from nosework.core.plan import Plan
+from nosework.core.projection import common_projection
 from nosework.core.samples import Samples, common_unit
 from nosework.mapping.area import Area, open_box
-from nosework.mapping.ledger import Ledger
-from nosework.mapping.methods import DEFAULT_METHOD, Progress, estimator_for
+from nosework.mapping.history import History, Timeline
+from nosework.mapping.ledger import Evidence, Ledger
+from nosework.mapping.methods import (
+    DEFAULT_METHOD,
+    Finding,
+    Progress,
+    check_parameters,
+    estimator_for,
+)
 from nosework.mapping.parameters import Parameters
 from nosework.mapping.solver.schedule import single_threaded_blas
 
@@ -21,10 +29,11 @@ from nosework.mapping.solver.schedule import single_threaded_blas
 class LiveMap:
     """Add samples as they come, and update for a current map, at a cost that the plan sets.
 
-    `cell` is in metres: by default 0.1, or the plan's pixel if that is larger. Without `ageing`,
-    old readings count as much as new ones. Where readings say nothing, the map tends to `prior`.
-    `parameters` override those of `nosework.mapping.parameters.Parameters` by name, and
-    `progress` is told what a long update is doing.
+    `cell` is in metres: 0.1 for a building, and by default it follows the site. Where samples have
+    several heights, the map is of the layer nearest `height`, or else of the one read most.
+    Without `ageing`, old readings count as much as new ones. Where readings say nothing, the map
+    tends to `prior`. `parameters` override the method's own by name, and `progress` is told what
+    a long update is doing.
     """
 
     def __init__(
@@ -39,16 +48,23 @@ class LiveMap:
         parameters: Mapping[str, float] | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self._method, self._prior = method, prior
+        self._method, self._prior, self._height = method, prior, height
         self._parameters = Parameters.of(parameters or {})
+        check_parameters(method, parameters or {})
         if not ageing:
             self._parameters = replace(self._parameters, gas_ageing=0, wind_ageing=0)
+        self._projection = prior.projection if prior else ""
         self._progress = progress or (lambda doing: None)
         self._settle_on(Area(plan, cell))
         self._ledger = Ledger(self._area, self._parameters)
+        self._history = History(self._area.plan.cell) if self._estimator.seeks_source else None
 
     def add(self, samples: Samples) -> None:
+        """Take in more samples, in any order. The map changes at the next `update`."""
+        self._projection = common_projection([self._projection, samples.projection])
         self._ledger.add(samples)
+        if self._history:
+            self._history.add(samples)
 
     def set_plan(self, plan: Plan) -> None:
         """Go on with the same samples and cell on a changed plan, such as one with a door shut."""
@@ -61,31 +77,45 @@ class LiveMap:
         """The map of all samples so far, with its variances."""
         counts, area = self._ledger.counts(), self._area
         unit = common_unit([self._ledger.unit, self._prior.unit if self._prior else ""])
-        evidence = self._ledger.evidence(self._default)
+        evidence, layers = self._evidence(), self._ledger.layers()
         try:
             with single_threaded_blas(), np.errstate(over="ignore", invalid="ignore"):
-                fields = self._estimator.update(evidence, self._progress)
+                found = self._estimator.update(evidence, self._progress)
         except np.linalg.LinAlgError as error:
             raise NoseworkError(
                 f"The map's equations have no stable solution: {error}. Check that wind is in m/s, "
                 "and bring any parameter that you set nearer its default."
             ) from error
-        known = fields.pop("known", fields["gas_var"] <= self._parameters.mask_variance)
-        sources = fields.pop("sources", None)
-        if sources is not None:
-            x, y = area.plan.to_map(*sources.T[1::-1] / area.plan.cell)
-            sources = np.column_stack([x, y, sources[:, 2] * evidence.scale])
-        fields = _in_users_terms(fields, evidence.scale, area.plan.origin_yaw)
-        values: dict[str, Any] = {name: area.spread(field) for name, field in fields.items()}
+        grids = {"known": found.grids["gas_var"] <= self._parameters.mask_variance} | found.grids
+        grids = _in_users_terms(grids, evidence.scale, area.plan.origin_yaw)
+        values: dict[str, Any] = {name: area.spread(grid) for name, grid in grids.items()}
         values |= counts | area.plan.placement
+        if np.isfinite(heights := layers.heights).all():
+            values |= {"heights": heights, "height": float(heights[layers.nearest(self._height)])}
+        if found.finding:
+            values |= _leaks_in_users_terms(found.finding, evidence.scale, area.plan)
+        elif self._history:
+            values["sources"] = np.zeros((0, 3))
         return GasMap(
             method=self._method,
             free=area.plan.free.copy(),
             wall=area.plan.wall.copy(),
-            known=area.spread(known) == 1,
-            sources=sources,
             unit=unit,
+            projection=self._projection,
+            species=self._ledger.species,
             **values,
+        )
+
+    def _evidence(self) -> Evidence:
+        ledger, layers = self._ledger, self._ledger.layers()
+        drawn = layers.nearest(self._height)
+        evidence = ledger.evidence(self._default, layers, drawn)
+        if not self._history:
+            return evidence
+        gas, wind = self._history.read(self._area)
+        gas = replace(gas, value=gas.value / evidence.scale)
+        return replace(
+            evidence, timeline=Timeline(gas, wind, layers, drawn, ledger.unit, ledger.species)
         )
 
     def _settle_on(self, area: Area) -> None:
@@ -118,7 +148,7 @@ def estimate(
     if not (readings & np.isfinite(samples.x) & np.isfinite(samples.y)).any():
         raise NoseworkError("No sample has both a position and a reading, so there is no map.")
     if plan is None:
-        plan = open_box(samples, cell)
+        plan = open_box(samples, cell, method)
         cell = plan.cell
     live = LiveMap(
         plan,
@@ -132,6 +162,18 @@ def estimate(
     )
     live.add(samples)
     return live.update()
+
+
+def _leaks_in_users_terms(finding: Finding, scale: float, plan: Plan) -> dict[str, object]:
+    sources = np.zeros((0, 3)) if finding.sources is None else finding.sources
+    x, y = plan.to_map(*sources.T[1::-1] / plan.cell)
+    return {
+        "verdict": finding.verdict,
+        "reason": finding.reason,
+        "sources": np.column_stack([x, y, sources[:, 2] * scale]),
+        "source_heights": finding.heights,
+        "source_rates": None if finding.rates is None else finding.rates * scale,
+    }
 
 
 def _in_users_terms(

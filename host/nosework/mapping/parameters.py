@@ -10,10 +10,12 @@ import yaml
 
 from nosework.core.errors import NoseworkError
 from nosework.core.files import replacing
+from nosework.core.settings_file import load_settings
 
 FORMAT_VERSION = 1
 SMALLEST, LARGEST = 1e-6, 1e6
-MAY_BE_ZERO = ("gas_ageing", "wind_ageing", "kernel_stretch")
+AGEING = ("gas_ageing", "wind_ageing")
+MAY_BE_ZERO = (*AGEING, "kernel_stretch")
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,15 @@ class Parameters:
     kernel_width: float = 0.38  # σ₀, in metres
     kernel_confidence: float = 4.956  # σ_Ω
     kernel_stretch: float = 0.33  # γ, in seconds
-    leak_radius: float = 0.1  # plume: how wide gas is where it starts, in metres
-    streak_stretch: float = 12.0  # plume: how much longer than wide the unexplained gas lies
-    viscosity: float = 0.025  # plume: that of the eddies, over the typical wind speed, in metres
+    leak_radius: float = 0.1  # plume: how wide gas is where it starts, in site lengths
+    streak_stretch: float = 8.0  # plume: how much longer than wide the unexplained gas lies
+    viscosity: float = 0.025  # plume: that of the eddies, in site lengths times the typical wind
     mask_variance: float = 1.0  # gas with more variance than this is not shown
+
+    @property
+    def ageing_rates(self) -> tuple[float, float]:
+        """Of gas and of wind: a reading's weight is 1 / (1 + rate × its age)."""
+        return (self.gas_ageing / self.sigma_gz) ** 2, (self.wind_ageing / self.sigma_wz) ** 2
 
     @classmethod
     def of(cls, given: Mapping[str, float]) -> "Parameters":
@@ -61,17 +68,13 @@ class Parameters:
 
 def read_parameters(path: str | PathLike[str]) -> dict[str, float]:
     """Read lines of `name: number`, as `nosework tune` writes them."""
+    given = load_settings(Path(path), "a file of parameters")
     try:
-        given = yaml.safe_load(Path(path).read_bytes())
         if not isinstance(given, dict):
             raise NoseworkError("it holds no parameters. Write lines such as `sigma_gz: 0.1`.")
         if given.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
             raise NoseworkError("a newer nosework wrote it. Upgrade to read it.")
         checked = Parameters.of(given)
-    except OSError as error:
-        raise NoseworkError(f"{path}: {error.strerror}. Check the path.") from error
-    except yaml.YAMLError as error:
-        raise NoseworkError(f"{path}: not YAML. Write lines such as `sigma_gz: 0.1`.") from error
     except NoseworkError as error:
         raise NoseworkError(f"{path}: {error}") from error
     return {name: getattr(checked, name) for name in given}

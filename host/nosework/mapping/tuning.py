@@ -50,7 +50,7 @@ def tune(
     given = dict(parameters or {})
     start = _starting_values(method, fit, Parameters.of(given), options.get("ageing", True))
     if plan is None:
-        plan = open_box(samples, options.get("cell"))
+        plan = open_box(samples, options.get("cell"), method)
         options["cell"] = plan.cell
     tests = [Fold(samples, truth)] if truth is not None else folds(samples)
     tried: list[tuple[float, dict[str, float], dict[str, float]]] = []

@@ -11,7 +11,6 @@ from nosework.core.gas_map import GasMap
 from nosework.core.poses import Point
 from nosework.planning.routes import Planner
 
-LOCATED_METRES, LOCATED_CHANCE = 0.5, 0.85
 LEAST_INFORMATION = 0.02  # nats
 SHORTEST_LEG, LONGEST_LEG = 0.6, 2.5  # metres; after a long one the map may know better
 SETTING_OUT = 3.0  # what starting a leg costs, in metres: without it the robot would dither
@@ -36,7 +35,7 @@ def next_place(
     if not len(cells[0]):
         return None
     x, y = planner.plan.to_map(*np.add(cells, 0.5))
-    if is_located(gas_map) and _have_seen_leaks(gas_map, x, y, [here, *visited]):
+    if gas_map.verdict == "located" and _have_seen_leaks(gas_map, x, y, [here, *visited]):
         return None
 
     gain = _gain(gas_map, x, y)
@@ -47,16 +46,6 @@ def next_place(
         return None
     best = (gain / (costs[cells] + SETTING_OUT)).argmax()
     return _part_way(planner, here, (float(x[best]), float(y[best])))
-
-
-def is_located(gas_map: GasMap) -> bool:
-    """Whether the map is sure of its leaks' places to half a metre."""
-    if gas_map.source_probability is None or gas_map.sources is None:
-        return False
-    x, y = gas_map.to_map(*np.add(np.nonzero(gas_map.free), 0.5))
-    away = np.min([np.hypot(x - leak[0], y - leak[1]) for leak in gas_map.sources], axis=0)
-    chances = gas_map.source_probability[gas_map.free]
-    return bool(chances[away <= LOCATED_METRES].sum() >= LOCATED_CHANCE)
 
 
 def _have_seen_leaks(gas_map: GasMap, x: np.ndarray, y: np.ndarray, been: list[Point]) -> bool:

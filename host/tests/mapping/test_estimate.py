@@ -194,12 +194,12 @@ def test_the_path_is_known_and_a_sealed_room_is_not(room, survey, method):
 
 
 def test_with_no_plan_it_maps_a_box_round_the_samples(survey):
-    found = estimate(changed(survey, x=survey.x - 500), cell=0.05)
+    found = estimate(changed(survey, x=survey.x - 500), method=GW, cell=0.05)
     assert (found.cell, found.samples_used, found.free.all()) == (0.05, 400, True)
     assert gas_at(found, survey.x[0] - 500, survey.y[0]) == pytest.approx(survey.gas[0], 0.1)
 
 
-@pytest.mark.parametrize("cell", [None, 0.001])
+@pytest.mark.parametrize("cell", [0.1, 0.001])
 def test_too_many_cells_are_refused_with_a_cell_that_fits(survey, cell):
     plan = Plan(np.zeros((1000, 900)), cell=0.1)
     with pytest.raises(NoseworkError, match="500,000") as refusal:

@@ -77,10 +77,10 @@ def command(
 
     Example: nosework run sim://room --mission survey --out runs/first
     """
-    from nosework.cli.survey_options import parameters_in
     from nosework.core import places
     from nosework.core.gas_model import Curve, Lag
     from nosework.core.plan import Plan
+    from nosework.mapping.parameters import read_parameters
     from nosework.program.library import load_program
     from nosework.run.live import Attendance, run_live
     from nosework.run.options import RunOptions
@@ -101,7 +101,7 @@ def command(
         "lag": lag and Lag.parse(lag),
         "curve": curve and Curve.parse(curve),
         "method": method,
-        "parameters": parameters and parameters_in(parameters),
+        "parameters": parameters and read_parameters(parameters),
     }
     sizes = {"seconds": seconds, "spacing": spacing, "speed": speed, "radius": radius, "cell": cell}
     chosen = {name: value for name, value in given.items() if value}

@@ -1,143 +1,99 @@
-"""Wind first, then the leaks that it would carry to the readings, then the rest."""
-
-from dataclasses import asdict, replace
+"""Timed readings, the sensor model, sensitivities, the posterior, and then verdict and gas map."""
 
 import numpy as np
 
-from nosework.core.errors import NoseworkError
 from nosework.core.plan import Plan
+from nosework.core.species import clean_air_level
 from nosework.mapping.energies import GAS, WIND_X
+from nosework.mapping.history import Timeline
 from nosework.mapping.ledger import Evidence
-from nosework.mapping.methods import Progress
-from nosework.mapping.parameters import Parameters
-from nosework.mapping.plume.floor import Floor
-from nosework.mapping.plume.kriging import Kriging, Residual
-from nosework.mapping.plume.likelihood import Likelihood
-from nosework.mapping.plume.patches import Patches, pool
-from nosework.mapping.plume.sources import GUESSES, Sources, find_sources
-from nosework.mapping.plume.transport import Carrier
-from nosework.mapping.plume.wind import Wind, WindModel
-
-MOST_WEIGHT = 3.0  # readings in one cell share their errors, so many count as this few
-PRIOR_WIND_WEIGHT = 0.01
-PLUME_GAIN, PLUME_DOUBT = 0.9, 0.2
-# The variance is that of the kriging, of the guesses' plumes, of the level nearby, of a plume that
-# runs elsewhere than thought, and of gas that nothing foretells: each times one of these.
-MARGINS = np.array([1.0, 2.0, 0.05, 9.0, 0.0003])
-ASTRAY = 0.5  # metres
-PINNING = 10.0  # how firmly each metre of path nearby holds the plume in its place
-UNKNOWN = 0.9  # the ignorance above which a cell is masked, at a mask_variance of 1
-PUFF_NOISE = 0.15  # of a reading's square root
-GAS_INTEREST = 0.03  # nats in a cell about which nothing is known
-OTHERS_PARAMETERS = {
-    **{f"sigma_{energy}": "gw-gmrf" for energy in ("gr", "wr", "wc", "wo", "gw", "d")},
-    **{f"kernel_{part}": "kdm-vw" for part in ("width", "confidence", "stretch")},
-}
+from nosework.mapping.methods import Estimate, Finding, Progress
+from nosework.mapping.parameters import AGEING, Parameters
+from nosework.mapping.plume import verdict
+from nosework.mapping.plume.constants import FITTED, Constants
+from nosework.mapping.plume.gas_map import GAS_INTEREST, gas_grids
+from nosework.mapping.plume.plumes import found_plumes, noticed, unnoticed_plumes
+from nosework.mapping.plume.posterior import Posterior
+from nosework.mapping.plume.survey import Ground, PreparedSurvey, Winds, length_of
+from nosework.mapping.plume.wind import Wind
 
 
 class Plume:
     tunable: tuple[str, ...] = ("leak_radius", "streak_stretch", "viscosity", "gas_ageing")
+    parameters = frozenset({*tunable, *AGEING, "mask_variance"})
+    seeks_source = True
 
-    def __init__(self, plan: Plan, parameters: Parameters) -> None:
-        for name, value in asdict(parameters).items():
-            if name in OTHERS_PARAMETERS and value != getattr(Parameters, name):
-                raise NoseworkError(
-                    f"The method plume does not use {name}. Leave it out, or add --method "
-                    f"{OTHERS_PARAMETERS[name]}."
-                )
-        self._parameters, self._floor = parameters, Floor(plan)
-        self._wind = WindModel(self._floor, parameters.viscosity)
-        self._carrier = Carrier(self._floor)
-        self._kriging = Kriging(self._floor, parameters.streak_stretch)
+    def __init__(self, plan: Plan, parameters: Parameters, constants: Constants = FITTED) -> None:
+        self._plan, self._parameters, self._constants = plan, parameters, constants
+        self._ground: Ground | None = None
 
-    def update(self, evidence: Evidence, progress: Progress) -> dict[str, np.ndarray]:
-        """Takes away a sensor's baseline first, so that it is the plume that peaks at 1."""
-        readings = evidence.mean[evidence.weight[:, GAS] > 0, GAS]
-        baseline, span = 0.0, 1.0
-        if len(readings) and not evidence.default[:, GAS].any():
-            low = max(float(np.quantile(readings, 0.1)), 0.0)
-            if readings.max() - low > 1e-6:
-                baseline, span = low, readings.max() - low
-        scaled = (evidence.mean - [baseline, 0, 0]) / [span, 1, 1]
-        fields = self._estimate(replace(evidence, mean=scaled), progress)
-        fields["gas"] = baseline + span * fields["gas"]
-        # The least of a few readings may be no baseline at all.
-        fields["gas_var"] = span**2 * fields["gas_var"] + baseline**2 / 2.0 ** min(
-            len(readings), 99
-        )
-        fields["sources"][:, 2] *= span
-        return fields
-
-    def _estimate(self, evidence: Evidence, progress: Progress) -> dict[str, np.ndarray]:
-        weight = evidence.weight / (1 + evidence.weight / MOST_WEIGHT)
-        progress("wind")
-        wind = self._fit_wind(weight[:, WIND_X:], evidence)
-        weight, fields = weight[:, GAS], {}
-        if wind.speed:
-            fields = {
-                "wind": wind.mean * wind.speed,
-                "wind_covariance": wind.covariance * wind.speed**2,
-            }
-        if not weight.any():
-            ones = np.ones(len(weight))
-            blank = {"gas": evidence.default[:, GAS], "gas_var": ones, "known": ones == 0}
-            return (
-                fields | blank | {"information": GAS_INTEREST * ones, "sources": np.zeros((0, 3))}
+    def update(self, evidence: Evidence, progress: Progress) -> Estimate:
+        assert evidence.timeline is not None
+        timeline, prior = evidence.timeline, evidence.default[:, GAS]
+        progress("fitting the wind")
+        ground, winds = self.prepare(evidence)
+        if not len(timeline.gas):
+            return self._before_any_gas(ground, winds, timeline, prior)
+        survey = PreparedSurvey(ground, timeline, winds, self._parameters)
+        progress("seeking the leak")
+        posterior = survey.posterior(self._constants)
+        ambient = clean_air_level(timeline.unit, timeline.species)
+        scale = verdict.Scale(evidence.scale, timeline.unit, ambient and ambient / evidence.scale)
+        sign = verdict.sign_of_gas(survey.smelt, posterior, scale, self._constants)
+        cleared = posterior.mesh.refine(noticed(posterior)) > 0.5
+        if sign:
+            judged = verdict.judge_gas(
+                sign, survey.smelt, posterior, winds.speed > 0, self._constants
             )
-
-        progress("sources")
-        patches = pool(self._floor.centres, weight, evidence.mean[:, GAS])
-        likelihood = Likelihood(self._carrier, patches, self._parameters.leak_radius)
-        sources = find_sources(likelihood, patches, wind)
-        progress("gas")
-        fields |= self._fit_gas(weight, evidence, wind, patches, sources)
-        strongest = np.argsort(-sources.rates)
-        places = self._floor.centres[sources.chances.argmax(1)] / self._floor.zoom
-        rates = sources.rates * (wind.speed or 1) / self._floor.zoom
-        fields["sources"] = np.column_stack([places, rates])[strongest]
-        if len(strongest):
-            chances = sources.chances.mean(0)
-            if not wind.speed:  # a draught that nobody measured may have moved the gas
-                smell = (fields["gas"] - patches.background).clip(1e-9)
-                chances = (chances + smell / smell.sum()) / 2
-            fields["source_probability"] = chances
-        return fields
-
-    def _fit_wind(self, weight: np.ndarray, evidence: Evidence) -> Wind:
-        readings, prior = evidence.mean[:, WIND_X:], evidence.default[:, WIND_X:]
-        if abs(readings).max() > 1e3:
-            raise np.linalg.LinAlgError("the wind is faster than sound")
-        borrowed = (weight == 0) & (prior != 0)
-        weight = np.where(borrowed, PRIOR_WIND_WEIGHT, weight)
-        return self._wind.fit(weight, np.where(borrowed, prior, readings), GUESSES // 2)
-
-    def _fit_gas(
-        self, weight: np.ndarray, evidence: Evidence, wind: Wind, patches: Patches, sources: Sources
-    ) -> dict[str, np.ndarray]:
-        readings, prior, plume = evidence.mean[:, GAS], evidence.default[:, GAS], sources.mean
-        offset = np.full(len(plume), 0.02)
-        if prior.any():  # it stands, and the plume comes in as far as the readings call for it
-            expected, trends = prior, [plume, PLUME_DOUBT * prior, offset]
         else:
-            expected, trends = (
-                PLUME_GAIN * plume + patches.background,
-                [PLUME_DOUBT * plume, offset],
-            )
-        power, streaks = plume**2 + sources.variance, self._kriging.streaks(wind.mean)
-        excess = readings - patches.background
-        residual = Residual(
-            weight, readings - expected, patches.noise, np.transpose(trends), power, excess
-        )
-        correction, variance = self._kriging.fit(streaks, residual)
-        gas, ignorance = expected + correction, self._kriging.ignorance(streaks, weight)
-        astray = np.cbrt(ignorance) * self._floor.blur(np.maximum(power, gas**2), ASTRAY)
-        astray /= 1 + PINNING * self._floor.cell * self._floor.crowd(weight > 0, ASTRAY)
-        doubts = variance, sources.variance, self._floor.blur(gas**2, 0.15), astray, ignorance
-        about_sources = np.log1p(sources.disagreement / PUFF_NOISE**2) / 2
-        return {
-            "gas": gas,
-            "gas_var": MARGINS @ np.array(doubts),
-            "known": (ignorance < UNKNOWN * self._parameters.mask_variance)
-            | (plume**2 > sources.variance + 0.01 * patches.excess.max() ** 2),
-            "information": about_sources + GAS_INTEREST * ignorance,
+            judged = verdict.judge_no_sign(survey.smelt, cleared, ground.floor, scale)
+
+        progress("mapping the gas")
+        plumes = (found_plumes if sign else unnoticed_plumes)(posterior, survey.drawn)
+        grids = gas_grids(survey, plumes, prior, self._parameters.mask_variance, self._constants)
+        grids |= _wind_grids(ground, survey.wind, winds.speed)
+        if judged[0] == "clean":
+            return Estimate(grids | {"cleared": cleared}, Finding(*judged))
+        grids["source_probability"] = np.mean([leak.chance for leak in posterior.leaks], 0)
+        return Estimate(grids, _finding(judged, posterior, winds.speed, self._constants))
+
+    def prepare(self, evidence: Evidence) -> tuple[Ground, Winds]:
+        assert evidence.timeline is not None
+        length = length_of(self._plan, evidence.timeline.gas.place)
+        if not self._ground or self._ground.floor.length != length:
+            self._ground = Ground(self._plan, length, self._parameters, self._constants)
+        prior = evidence.default[:, WIND_X:] @ [1, 1j]
+        return self._ground, Winds(self._ground, evidence.timeline, prior, self._parameters)
+
+    def _before_any_gas(
+        self, ground: Ground, winds: Winds, timeline: Timeline, prior: np.ndarray
+    ) -> Estimate:
+        ones, everything = np.ones(len(prior)), np.ones(len(winds.readings), bool)
+        grids = {
+            "gas": prior,
+            "gas_var": ones,
+            "known": ones == 0,
+            "information": GAS_INTEREST * ones,
         }
+        wind = winds.field(everything, timeline.drawn, draws=1, aged=True)
+        return Estimate(grids | _wind_grids(ground, wind, winds.speed))
+
+
+def _wind_grids(ground: Ground, wind: Wind, speed: float) -> dict[str, np.ndarray]:
+    if not speed:
+        return {}
+    covariance = ground.mesh.refine(wind.covariance.reshape(-1, 4)).reshape(-1, 2, 2)
+    return {"wind": speed * ground.mesh.refine(wind.mean), "wind_covariance": speed**2 * covariance}
+
+
+def _finding(
+    judged: tuple[verdict.Verdict, str], posterior: Posterior, speed: float, constants: Constants
+) -> Finding:
+    floor, leaks = posterior.mesh.fine, posterior.leaks
+    places = floor.length * np.array([leak.place for leak in leaks])
+    rates = np.array([leak.rate for leak in leaks]) * (speed or 1) * floor.length**2
+    strengths = rates[:, 0] / (constants.depth * floor.length)
+    sources = np.column_stack([places.real, places.imag, strengths])
+    return Finding(
+        *judged, sources, np.array([leak.height for leak in leaks]), rates if speed else None
+    )

@@ -1,125 +1,105 @@
-"""The gas that the plume leaves unexplained, as two fields whose sizes the readings choose.
+"""The gas map (eq. 18): the posterior's plumes with kriging of the rest, and plain kriging.
 
-Streaks run along the wind, and are as strong as the gas that might be there. Haze is the same
-in all directions. Where the plume fits badly they grow, and the map becomes plain
-interpolation.
+Each counts for as much as it predicts stretches that are left out. So where the plumes fit badly,
+the map is plain interpolation along the wind.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from nosework.mapping.plume.constants import Constants
 from nosework.mapping.plume.floor import ACROSS_BLOCK, CHEQUER, Floor
+from nosework.mapping.plume.plumes import Plumes
 from nosework.mapping.solver.cholesky import Cholesky
 from nosework.mapping.solver.stencil import StencilMatrix
 
-STREAK_WIDTH, HAZE_WIDTH = 1.0, 3.0  # metres
 CALM = 0.2  # in wind slower than this, streaks turn round
-# The expected sizes of streaks, haze and puffs, and how many readings that belief is worth.
-SIZES, BELIEFS = np.square([0.5, 0.05, 0.2]), np.array([4.0, 1.0, 4.0])
-ROUNDS = 2
-NEARBY = 0.15  # metres
-# Streaks and puffs grow with the plume, with the readings nearby and with the typical reading.
-STREAK_SHARES, PUFF_SHARES = np.array([1.0, 0.25, 0.01]), np.array([1.0, 0.2, 0.02])
-HAZE_GROWTH = 10.0  # with the square of the readings nearby
-PUFF_RADIUS = 0.25  # metres: readings this close together see the same puffs
-CHEQUER_SHARE = 0.3
+FOLDS, FOLD_SIDE = 3, 0.7  # squares of this side are left out, a third of them at a time
+NEARBY = 0.2  # site lengths: readings this close together see the same puffs
+FAR = 40.0  # site lengths over which plain kriging falls back to the baseline
+MOST_SHARE = 0.85  # of the map with plumes, whose errors away from the path no reading shows
+DECISIVE = 4  # the odds of the two maps go as this power of their left-out errors
 
 
-@dataclass(frozen=True)
-class Residual:
-    """What is to be kriged: `misfit` is the readings less the expected gas."""
-
+@dataclass(frozen=True, eq=False)
+class NodeReadings:
     weight: np.ndarray
-    misfit: np.ndarray
+    excess: np.ndarray  # their mean, less what is expected there before any plume
     noise: float
-    trends: np.ndarray  # [cell, trend]: maps of which about one more or less may be needed
-    plume_power: np.ndarray  # the expected square of the plume
-    excess: np.ndarray  # the readings above the background
 
 
-@dataclass(frozen=True)
-class _Fit:
+class Kriged(NamedTuple):
     mean: np.ndarray
     variance: np.ndarray
-    fields: np.ndarray  # [cell, field]
-    parts: np.ndarray  # [cell, field]: the covariance of each with their sum
+    ignorance: np.ndarray  # the share of the prior variance that good readings there would leave
 
 
 class Kriging:
     def __init__(self, floor: Floor, stretch: float) -> None:
         self._floor, self._stretch = floor, stretch
-        self._one, self._two = Cholesky(floor.stencil, 1), Cholesky(floor.stencil, 2)
-        self._smooth = floor.smoothness([1.0])
-        self._haze = self._smooth.plus_diagonal(np.array(floor.cell / HAZE_WIDTH) ** 2)
+        self._factor, self._smooth = Cholesky(floor.stencil, 1), floor.smoothness([1.0])
+        squares = floor.centres / FOLD_SIDE
+        self._fold = (np.floor(squares.real) + 2 * np.floor(squares.imag)) % FOLDS
 
-    def streaks(self, wind: np.ndarray) -> StencilMatrix:
-        floor = self._floor
+    def fit(
+        self, given: NodeReadings, plumes: Plumes, wind: np.ndarray, constants: Constants
+    ) -> Kriged:
+        floor, weight, excess = self._floor, given.weight, given.excess
+        typical = max(weight @ excess**4 / (weight @ excess**2 + 1e-300), given.noise**2)
+        streaks = self._streaks(wind)
+        broad = streaks.plus_diagonal(np.array(floor.step / FAR) ** 2)
+        scatter = constants.smoothing**2 + given.noise**2 / typical
+        plain = self._krige(broad, np.ones(floor.size), weight / scatter, excess)
+        plain = floor.blur(plain.T, NEARBY * plumes.puffiness).T
+
+        # What the plumes leave unexplained is as large as the gas that might be there.
+        nearby = floor.blur(plain[0] ** 2, NEARBY)
+        size = plumes.mean**2 + plumes.variance + nearby / 3 + typical / 100
+        narrow = streaks.plus_diagonal(np.array(floor.step) ** 2)
+        self._factor.factorise(narrow)
+        before = self._factor.inverse_diagonal()[:, 0, 0]
+        crowd = floor.crowd(weight > 0, NEARBY).clip(1)
+        errors = (
+            given.noise**2
+            + (constants.puffs * plumes.puffiness) ** 2 * size * crowd * (1 + weight) / 2
+        )
+        called_for = (weight / crowd) @ excess / ((weight / crowd) @ plumes.mean + 1e-300)
+        expected = np.sqrt(np.clip(plumes.fit * called_for, 0, 2)) * plumes.mean
+        shaped = expected + self._krige(
+            narrow, np.sqrt(size / before), weight / errors, excess - expected
+        )
+        left = self._factor.inverse_diagonal()[:, 0, 0] / before
+        self._factor.factorise(narrow.plus_diagonal((10 * weight / before)[:, None]))
+        ignorance = self._factor.inverse_diagonal()[:, 0, 0] / before
+
+        missed = [excess - shaped[1], excess - plain[1], excess]
+        with_plumes, without, whole = np.square(missed) @ (weight / crowd) + 1e-300
+        # Where plain kriging predicts well the gas is smooth, and has no plume to draw.
+        odds = np.clip(without / with_plumes, 1e-3, 1e3) ** DECISIVE * (without / whole) ** 1.5
+        share = 1 - 1 / (1 + constants.plume_odds * odds * plumes.fit / (1.01 - plumes.fit))
+        share *= MOST_SHARE
+        variance = constants.astray**2 * size * left + (shaped[0] - plain[0]) ** 2 / 4
+        return Kriged(share * shaped[0] + (1 - share) * plain[0], variance, ignorance)
+
+    def _streaks(self, wind: np.ndarray) -> StencilMatrix:
+        """The precision of a field that changes less along the wind than across it."""
+        floor, precision = self._floor, self._smooth.plus_diagonal(np.zeros(1))
         middle = wind.T[:, floor.blocks].mean(1)
         along = (middle[:, None] * ACROSS_BLOCK).sum(0) / (np.hypot(*middle) + CALM)
-        precision = self._smooth.plus_diagonal(np.array(floor.cell / STREAK_WIDTH) ** 2)
         precision.add_squares(floor.blocks, np.zeros(4, int), self._stretch * along)
-        chequer = np.repeat(self._stretch * CHEQUER_SHARE * CHEQUER, along.shape[1], 1)
-        precision.add_squares(floor.blocks, np.zeros(4, int), chequer)
+        precision.add_squares(floor.blocks, np.zeros(4, int), CHEQUER * np.hypot(*along[:2]))
         return precision
 
-    def variance(self, precision: StencilMatrix) -> np.ndarray:
-        self._one.factorise(precision)
-        return self._one.inverse_diagonal()[:, 0, 0]
+    def _krige(
+        self, prior: StencilMatrix, load: np.ndarray, precision: np.ndarray, values: np.ndarray
+    ) -> np.ndarray:
+        """Values that are `load` times a field: from all readings, and from those elsewhere."""
 
-    def ignorance(self, streaks: StencilMatrix, weight: np.ndarray) -> np.ndarray:
-        """The share of a streak's variance that readings of these weights would leave."""
-        before = self.variance(streaks)
-        return self.variance(streaks.plus_diagonal((10 * weight / before)[:, None])) / before
+        def solve(precision: np.ndarray) -> np.ndarray:
+            self._factor.factorise(prior.plus_diagonal((precision * load**2)[:, None]))
+            return load * self._factor.solve((precision * load * values)[:, None])[:, 0]
 
-    def fit(self, streaks: StencilMatrix, given: Residual) -> tuple[np.ndarray, np.ndarray]:
-        """The residual's mean and variance, with sizes from MacKay's evidence updates."""
-        weight, squares = given.weight, given.excess**2
-        power, seen, nearby = self._floor.blur(
-            np.stack([given.plume_power, weight * squares, weight], 1), NEARBY
-        ).T
-        typical = max(weight @ squares**2 / (weight @ squares + 1e-12), given.noise**2)
-        levels = np.array([power, seen / (nearby + 0.02), np.full(len(power), typical)])
-        envelope = np.sqrt(STREAK_SHARES @ levels / self.variance(streaks))
-        loads = np.stack([envelope, np.sqrt(1 + HAZE_GROWTH * levels[1])], 1)
-        crowd = self._floor.crowd(weight > 0, PUFF_RADIUS).clip(1)
-        puffiness = PUFF_SHARES @ levels * (1 + weight) / 2
-
-        priors, sizes = (streaks, self._haze), SIZES
-        for _ in range(ROUNDS):
-            errors = given.noise**2 + sizes[2] * puffiness
-            precision = weight / errors / crowd
-            fit = self._solve(priors, sizes, loads, precision, given)
-            fields = fit.fields.T[..., None].copy()
-            energies = [np.vdot(f, prior @ f) for prior, f in zip(priors, fields, strict=True)]
-            puffs = (weight > 0) * sizes[2] * puffiness / errors  # their share of each error
-            energies.append(sizes[2] * puffs @ (crowd * precision * (given.misfit - fit.mean) ** 2))
-            counts = *(precision @ fit.parts), puffs @ (1 - precision * fit.parts.sum(1))
-            sizes = (energies + BELIEFS * SIZES) / (np.clip(counts, 0, None) + BELIEFS)
-        precision = weight / (given.noise**2 + crowd * sizes[2] * puffiness)
-        fit = self._solve(priors, sizes, loads, precision, given)
-        return fit.mean, fit.variance
-
-    def _solve(
-        self,
-        priors: tuple[StencilMatrix, ...],
-        sizes: np.ndarray,
-        loads: np.ndarray,
-        precision: np.ndarray,
-        given: Residual,
-    ) -> _Fit:
-        """Universal kriging: the trends are fitted to what the fields leave of them."""
-        matrix, pulled = StencilMatrix.zeros(self._floor.stencil, 2), precision[:, None] * loads
-        for field, prior in enumerate(priors):
-            matrix.blocks[..., field, field] = prior.blocks[..., 0, 0] / sizes[field]
-        matrix.blocks[:, 0] += pulled[:, :, None] * loads[:, None]
-        self._two.factorise(matrix)
-        columns = np.column_stack([given.misfit, given.trends])
-        fields = self._two.solve(pulled[:, :, None] * columns[:, None])
-        left = columns - np.einsum("cf,cfk->ck", loads, fields)
-        gram = (given.trends.T * precision) @ left
-        doubt = np.linalg.inv(gram[:, 1:] + np.eye(len(gram)))
-        gains = np.append(1, -doubt @ gram[:, 0])
-        parts = loads * np.einsum("cfg,cg->cf", self._two.inverse_diagonal(), loads)
-        variance = parts.sum(1) + (left[:, 1:] @ doubt * left[:, 1:]).sum(1)
-        return _Fit(given.misfit - left @ gains, variance, fields @ gains, parts)
+        unseen = sum((out := self._fold == fold) * solve(precision * ~out) for fold in range(FOLDS))
+        return np.array([solve(precision), unseen])

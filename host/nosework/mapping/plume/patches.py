@@ -1,73 +1,98 @@
-"""The readings of gas, pooled into a few patches: small in a plume, and large in clean air."""
+"""Readings pooled into a few patches (eq. 8): small in a plume, and large in clean air."""
 
-import heapq
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.spatial import KDTree
 
-MOST_PATCHES = 96
-SMALLEST_PATCH = 0.25  # metres
-CLEAN_AIR_SHARE = 0.2
-LEAST_NOISE = 1e-3
+from nosework.core.jit import kernel
+
+CLEAN_AIR = 0.2  # how much clean air is worth dividing, beside the strongest gas
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Patches:
-    shares: sparse.csr_array  # [patch, cell]: each row averages the cells of a patch
-    centres: np.ndarray  # [patch, axis]
-    weight: np.ndarray
-    excess: np.ndarray  # gas above the background
-    background: float
-    noise: float  # of one reading in clean air
-    contrast: float  # the strongest patch, over how much neighbouring readings mostly differ
+    member: np.ndarray  # the patch of each reading
+    share: np.ndarray  # its weight there
+    count: np.ndarray  # of readings in each patch
+
+    @classmethod
+    def of(cls, labels: np.ndarray, weight: np.ndarray) -> "Patches":
+        member = np.unique(labels, return_inverse=True)[1]
+        return cls(member, weight / np.bincount(member, weight)[member], np.bincount(member))
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        if np.iscomplexobj(values):
+            return self.mean(values.real) + 1j * self.mean(values.imag)
+        return np.bincount(self.member, self.share * values)
+
+    def variance(self, values: np.ndarray) -> np.ndarray:
+        return self.mean(abs(values - self.mean(values)[self.member]) ** 2)
 
 
-def pool(centres: np.ndarray, weight: np.ndarray, gas: np.ndarray) -> Patches:
-    """The arguments have a row for each cell, of which at least one has weight."""
-    seen = np.flatnonzero(weight)
-    points, values = centres[seen], gas[seen]
-    interest = (values - np.quantile(values, 0.1)).clip(0)
-    groups = _divide(points, interest / (interest.max() or 1))
-    patch = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-    cells = seen[np.concatenate(groups)]
-    total = np.bincount(patch, weight[cells])
-    shares = sparse.csr_array(
-        (weight[cells] / total[patch], (patch, cells)), (len(groups), len(weight))
+def pool(
+    points: np.ndarray,
+    group: np.ndarray,
+    gas: np.ndarray,
+    weight: np.ndarray,
+    most: int,
+    smallest: float,
+) -> Patches:
+    """Halve patches of `points[reading, axis]` until there are `most`. None spans two groups."""
+    member = np.unique(group, return_inverse=True)[1]
+    order = np.argsort(member, kind="stable")
+    ends = np.append(0, np.bincount(member).cumsum())
+    interest = np.sqrt(gas.clip(0) / max(gas.max(), 1e-30)) + CLEAN_AIR
+    _halve(
+        np.ascontiguousarray(points),
+        interest,
+        order,
+        ends,
+        max(most, len(ends) - 1),
+        smallest,
+        member,
     )
-    mean = shares @ gas
-    background = float(np.quantile(mean, 0.1))
-    noise, roughness = _noise(points, values, weight[seen])
-    contrast = ((mean - background) * np.sqrt(total.clip(max=1))).max() / max(noise, roughness)
-    centres = shares @ centres
-    return Patches(shares, centres, total, mean - background, background, noise, float(contrast))
+    return Patches.of(member, weight)
 
 
-def _divide(points: np.ndarray, interest: np.ndarray) -> list[np.ndarray]:
-    """Halve the patch that is largest for the gas in it, again and again."""
-
-    def entry(group: np.ndarray) -> tuple[float, int, np.ndarray, np.ndarray]:
-        low, high = points[group].min(0), points[group].max(0)
-        axis = (high - low).argmax()
-        size = high[axis] - low[axis]
-        urgency = size * (size > SMALLEST_PATCH) * (interest[group].max() ** 0.5 + CLEAN_AIR_SHARE)
-        return -urgency, group[0], group, points[group, axis] < low[axis] + size / 2
-
-    heap = [entry(np.arange(len(points)))]
-    while len(heap) < MOST_PATCHES and heap[0][0] < 0:
-        _, _, group, lower = heapq.heappop(heap)
-        heapq.heappush(heap, entry(group[lower]))
-        heapq.heappush(heap, entry(group[~lower]))
-    return [group for _, _, group, _ in heap]
-
-
-def _noise(points: np.ndarray, values: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
-    """From how much nearest neighbours differ: in the cleaner half of such pairs, and in most."""
-    if len(points) < 2:
-        return 1.0, 1.0
-    other = KDTree(points).query(points, [2])[1][:, 0]
-    level = values + values[other]
-    squares = (values - values[other]) ** 2 / (1 / weight + 1 / weight[other])
-    clean = float(np.sqrt(squares[level <= np.median(level)].mean()))
-    return max(clean, LEAST_NOISE), float(np.sqrt(np.quantile(squares, 0.68)))
+@kernel
+def _halve(
+    points: np.ndarray,
+    interest: np.ndarray,
+    order: np.ndarray,
+    ends: np.ndarray,
+    most: int,
+    smallest: float,
+    member: np.ndarray,
+) -> None:
+    """Each patch is a range of `order`. The next to be halved is the largest for the gas in it."""
+    first, last, axes = np.zeros(most, np.int64), np.zeros(most, np.int64), np.zeros(most, np.int64)
+    urgency, middle = np.full(most, -1.0), np.zeros(most)
+    count = len(ends) - 1
+    for patch in range(count):
+        first[patch], last[patch] = ends[patch], ends[patch + 1]
+    while count < most:
+        best = 0
+        for patch in range(count):
+            if urgency[patch] < 0:
+                widest, strongest = 0.0, 0.0
+                for axis in range(points.shape[1]):
+                    low, high = np.inf, -np.inf
+                    for i in order[first[patch] : last[patch]]:
+                        low, high = min(low, points[i, axis]), max(high, points[i, axis])
+                        strongest = max(strongest, interest[i])
+                    if high - low > widest:
+                        widest, axes[patch], middle[patch] = high - low, axis, (low + high) / 2
+                urgency[patch] = widest * strongest if widest > smallest else 0.0
+            if urgency[patch] > urgency[best]:
+                best = patch
+        if urgency[best] == 0:
+            break
+        cut = first[best]
+        for at in range(first[best], last[best]):
+            if points[order[at], axes[best]] < middle[best]:
+                order[at], order[cut] = order[cut], order[at]
+                cut += 1
+            else:
+                member[order[at]] = count
+        first[count], last[count], last[best], urgency[best] = cut, last[best], cut, -1.0
+        count += 1

@@ -1,36 +1,28 @@
-"""Steady advection, diffusion and loss of gas, with lengths in metres and the wind about 1."""
-
-from typing import NamedTuple
+"""Steady advection, diffusion and loss of gas (eq. 9), in units of the site's length and wind."""
 
 import numpy as np
 
 from nosework.core.jit import kernel
-from nosework.mapping.plume.floor import Floor
+from nosework.mapping.energies import Lattice
 from nosework.mapping.solver.lu import Elimination, Lu
 
 WEST, EAST, SOUTH, NORTH, CENTRE = 3, 5, 1, 7, 4  # in a stencil of three by three
 SHARPEN = 0.8  # from linear interpolation upwind, 0, to quadratic, 1, which may ring
 
 
-class Air(NamedTuple):
-    wind: np.ndarray  # [cell, axis]
-    mixing: float  # diffusivity over the typical wind speed, in metres
-    loss: float  # the share of gas that leaves the sensors' plane in each metre of that wind
-
-
-class Carrier:
-    def __init__(self, floor: Floor) -> None:
-        self._cell, self._neighbours = floor.cell, floor.stencil.neighbours
-        self.floor, self._elimination = floor, Elimination(floor.stencil)
+class AdvectionDiffusion:
+    def __init__(self, floor: Lattice, step: float) -> None:
+        self._step, self._neighbours = step, floor.stencil.neighbours
+        self._elimination = Elimination(floor.stencil)
         around = [(up, right) for up in (-1, 0, 1) for right in (-1, 0, 1)]
         occupancy = np.stack([floor.occupancy(*side) for side in around], 1)
         self._openness = 1 - np.maximum(occupancy, occupancy[:, [CENTRE]])
 
-    def factorise(self, air: Air) -> Lu:
-        """Solving it turns the rates of leaks into gas."""
-        rows, cell = np.zeros(self._neighbours.shape), self._cell
-        wind = np.ascontiguousarray(air.wind * cell)
-        _fill(rows, self._neighbours, self._openness, wind, air.mixing, air.loss * cell**2)
+    def factorise(self, wind: np.ndarray, diffusivity: np.ndarray | float, loss: float) -> Lu:
+        """Solving it turns the rates of leaks into gas. `wind` is [cell, axis]."""
+        rows, step = np.zeros(self._neighbours.shape), self._step
+        wind, diffusivity = np.ascontiguousarray(wind * step), np.zeros(len(rows)) + diffusivity
+        _fill(rows, self._neighbours, self._openness, wind, diffusivity, loss * step**2)
         return self._elimination.factorise(rows)
 
 
@@ -40,7 +32,7 @@ def _fill(
     neighbours: np.ndarray,
     openness: np.ndarray,
     wind: np.ndarray,
-    mixing: float,
+    diffusivity: np.ndarray,
     loss: float,
 ) -> None:
     """Upwind differences along the wind itself, as those along the axes smear a slanting plume.
@@ -67,6 +59,7 @@ def _fill(
         total = loss
         for side in range(9):
             if side % 2 and neighbours[cell, side] >= 0:
-                rows[cell, side] -= mixing * openness[cell, side]
+                between = (diffusivity[cell] + diffusivity[neighbours[cell, side]]) / 2
+                rows[cell, side] -= between * openness[cell, side]
             total -= rows[cell, side]
         rows[cell, CENTRE] = total

@@ -65,7 +65,7 @@ def _maps(run: Run, final: GasMap | None) -> Iterator[tuple[float, GasMap]]:
     usable = np.isfinite(samples.x + samples.gas)
     if not usable.any():
         return
-    plan = run.plan or open_box(samples, cell)
+    plan = run.plan or open_box(samples, cell, run.settings.method)
     cells = plan.free.sum() * (plan.cell / (cell or plan.default_cell)) ** 2
     first, last = samples.t[usable].min(), samples.t[usable].max()
     count = min(CELLS_IN_ALL_MAPS // max(cells, 1), (last - first) // LEAST_SECONDS_APART)

@@ -9,12 +9,15 @@ from scipy.special import k0e
 
 from nosework import LiveMap, NoseworkError, Plan, Samples, estimate
 from nosework.core.samples import COLUMNS
+from nosework.mapping.methods import METHODS, estimator_for
+from nosework.mapping.parameters import Parameters
 from nosework.mapping.plume.floor import Floor
-from nosework.mapping.plume.transport import Air, Carrier
-from nosework.planning.next_place import is_located, next_place
+from nosework.mapping.plume.transport import AdvectionDiffusion
+from nosework.planning.next_place import next_place
 from nosework.planning.routes import Planner
 
-YARD = Plan(np.zeros((34, 44)), cell=0.15)
+# Fenced along the wind, so that the air is solved for and not taken from a formula.
+YARD = Plan(np.pad(np.zeros((32, 44)), [(1, 1), (0, 0)], constant_values=1), cell=0.15)
 LEAK, RATE, SPEED = (1.6, 2.5), 0.2, 0.5
 
 
@@ -26,7 +29,7 @@ def closed_form(x, y, leak=LEAK, angle=0.0, mixing=0.02):
 
 
 def lanes(*leaks, first=0.4, noise=0.005, seed=0):
-    x, y = (axis.ravel() for axis in np.mgrid[first:6.5:0.8, 0.2:5:0.05])
+    x, y = (axis.ravel() for axis in np.mgrid[first:6.5:0.8, 0.2:4.9:0.05])
     errors = np.random.default_rng(seed).normal(size=(3, len(x)))
     gas = sum(closed_form(x, y, leak) for leak in leaks) + noise * errors[0]
     return Samples(x=x, y=y, gas=gas, wind_u=SPEED + 0.02 * errors[1], wind_v=0.02 * errors[2])
@@ -42,7 +45,7 @@ def centres(plan=YARD):
 
 def chance_near(gas_map, point, metres):
     x, y = centres()
-    return gas_map.source_probability[np.hypot(x - point[0], y - point[1]) <= metres].sum()
+    return np.nansum(gas_map.source_probability[np.hypot(x - point[0], y - point[1]) <= metres])
 
 
 @pytest.fixture(scope="module")
@@ -53,30 +56,32 @@ def found():
 @pytest.mark.parametrize("angle", [0, 0.4, 0.8, 2.0, 3.5, -1.1])
 def test_transport_matches_the_closed_form_in_any_direction(angle, difference):
     plan = Plan(np.zeros((81, 81)), cell=0.1)
-    floor, (x, y) = Floor(plan), (axis.ravel() for axis in centres(plan))
+    floor, (x, y) = Floor(plan, 1.0), (axis.ravel() for axis in centres(plan))
     wind = np.tile([math.cos(angle), math.sin(angle)], (floor.size, 1))
     leak = np.zeros((floor.size, 1))
     leak[floor.size // 2] = RATE / SPEED
-    gas = Carrier(floor).factorise(Air(wind, 0.02, 0.0)).solve(leak)[:, 0]
+    gas = AdvectionDiffusion(floor, 0.1).factorise(wind, 0.02, 0.0).solve(leak)[:, 0]
     ring = abs(np.hypot(x - 4.05, y - 4.05) - 2.5) < 1
     assert difference(gas[ring], closed_form(x, y, (4.05, 4.05), angle)[ring]) < 0.08
 
 
 def test_it_finds_the_leak_its_strength_and_its_plume(found, difference):
     ((x, y, strength),) = found.sources
+    assert found.verdict == "located"
     assert math.dist((x, y), LEAK) < 0.3
     assert strength == pytest.approx(RATE, rel=0.3)
-    assert found.source_probability.sum() == pytest.approx(1)
+    assert np.nansum(found.source_probability) == pytest.approx(1)
     assert chance_near(found, LEAK, 0.5) > 0.8
     truth, rival = closed_form(*centres()), estimate(lanes(LEAK), YARD, "gw-gmrf")
     assert difference(found.gas, truth) < difference(rival.gas, truth)
     assert (abs(found.gas - truth) < 2 * found.gas_var**0.5)[truth > 0.1].mean() > 0.9
-    assert np.median(abs(found.wind_u - SPEED)) < 0.02
+    assert np.nanmedian(abs(found.wind_u - SPEED)) < 0.02
 
 
 def test_a_plume_seen_only_from_afar_gives_a_wide_region():
     far = estimate(lanes(LEAK, first=5.2), YARD, "plume")
-    assert not is_located(far)
+    assert far.verdict == "gas"
+    assert "beyond the west edge" in far.reason
     assert chance_near(far, LEAK, 1.0) > 0.05
 
 
@@ -93,6 +98,7 @@ def test_two_leaks_are_two_and_not_one_between():
 def test_noise_in_clean_air_names_no_source(seed, baseline, least):
     samples = lanes(seed=seed)[:: 1 + 10 * seed]
     clean = estimate(changed(samples, gas=samples.gas.clip(least) + baseline), YARD, "plume")
+    assert clean.verdict == "clean"
     assert clean.source_probability is None
     assert clean.sources.shape == (0, 3)
 
@@ -133,9 +139,9 @@ def test_with_no_anemometer_it_falls_back_on_diffusion(plan):
 def test_one_sample_says_little_about_the_rest():
     alone = estimate(Samples(x=1, y=1, gas=5, wind_u=0.3, wind_v=0), YARD, "plume")
     assert alone.gas[6, 6] == pytest.approx(5, 0.01)
-    assert alone.source_probability is None
-    assert alone.gas_var[-1, -1] > 2.5**2
-    assert not alone.known[-1, -1]
+    assert alone.verdict == "gas"
+    assert alone.gas_var[-2, -1] > 2.5**2
+    assert not alone.known[-2, -1]
 
 
 def test_a_prior_stands_until_readings_contradict_it(found, difference):
@@ -145,9 +151,35 @@ def test_a_prior_stands_until_readings_contradict_it(found, difference):
     assert difference(moved.gas, closed_form(*centres(), (1.6, 1.0))) < 0.5
 
 
-def test_a_parameter_of_another_method_is_not_ignored():
-    with pytest.raises(NoseworkError, match="--method gw-gmrf"):
-        estimate(lanes(LEAK), YARD, "plume", parameters={"sigma_gw": 1})
+@pytest.mark.parametrize(
+    ("method", "name", "owner"),
+    [
+        ("plume", "sigma_gw", "gw-gmrf"),
+        ("plume", "sigma_gz", "gw-gmrf"),
+        ("g-gmrf", "viscosity", "plume"),
+        ("g-gmrf", "sigma_wr", "gw-gmrf"),
+        ("gw-gmrf", "kernel_width", "kdm-vw"),
+    ],
+)
+def test_a_parameter_of_another_method_is_not_ignored(method, name, owner):
+    with pytest.raises(NoseworkError, match=f"--method {owner}"):
+        estimate(lanes(LEAK), YARD, method, parameters={name: 1})
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_parameter_that_a_method_takes_changes_its_map(method):
+    samples = lanes(LEAK)[::3]
+    # Twice over, in other winds, so that it matters which reading of a cell is newer.
+    samples = Samples.join([changed(samples, wind_v=0.4), samples], same_clock=True)
+    samples = changed(samples, t=np.arange(len(samples)))
+    usual = estimate(samples, YARD, method)
+    for name in estimator_for(method).parameters:
+        value = getattr(Parameters, name) * (1e-4 if name in ("sigma_d", "mask_variance") else 3)
+        other = estimate(samples, YARD, method, parameters={name: value})
+        grids = (
+            (getattr(each, grid) for each in (usual, other)) for grid in ("gas", "gas_var", "known")
+        )
+        assert not all(np.allclose(*pair, equal_nan=True) for pair in grids), name
 
 
 def test_absurd_wind_is_refused():

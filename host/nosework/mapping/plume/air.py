@@ -1,0 +1,28 @@
+"""What the posterior asks of a model of the air: how a leak anywhere would reach each patch."""
+
+from typing import Protocol
+
+import numpy as np
+
+
+class Air(Protocol):
+    """One guess at the wind and at how the air mixes. Rates and gas are in the site's units."""
+
+    def sensitivities(self) -> np.ndarray:
+        """[height, node, patch]: the reading that a unit leak would give."""
+
+    def gas(self, rates: np.ndarray, layer: int) -> np.ndarray:
+        """[node, case]: the mean gas in a layer, of leaks given as [height, node, case]."""
+
+
+class Site(Protocol):
+    heights: np.ndarray  # of the candidates, in metres; NaN if the sensors' are unknown
+    aloft: np.ndarray  # for each, whether it is beyond the layers that the model resolves
+    log_prior: np.ndarray  # [node]: of a leak in each, for its area
+    entrance: np.ndarray  # [node]: whether it stands for gas from beyond the map
+    blur: float  # the model's error of place
+    gas_weight: float  # how far the model is trusted for the mean gas
+    rate_error: float
+    guesses: int
+
+    def guess(self, number: int) -> Air: ...

@@ -1,0 +1,83 @@
+"""The gas that the posterior's leaks would make, and where a reading would tell them apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nosework.mapping.plume.posterior import Posterior
+from nosework.mapping.solver.schedule import in_threads
+
+DRAWS = 6  # leaks drawn in each guess
+NEGLIGIBLE = 0.02  # a guess's share of the posterior
+# A leak is noticed if it changes readings by this share of the gas beside it.
+NOTICED = 0.05
+PUFF_NOISE = 0.15  # of the root of a reading, beside the peak's
+
+
+@dataclass(frozen=True, eq=False)
+class Plumes:
+    """Arrays over the mesh's nodes."""
+
+    mean: np.ndarray
+    variance: np.ndarray
+    information: np.ndarray  # nats about the leak that a reading is expected to give
+    fit: float  # the share of the readings that the best of them explains
+    puffiness: float
+
+
+def noticed(posterior: Posterior) -> np.ndarray:
+    """Eq. 17, for each node: in what share of guesses a leak there would have been smelt."""
+    loudness = np.array([each.loudness for each in posterior.candidates])
+    resolved = loudness.reshape(len(loudness), -1, posterior.mesh.size)[:, ~posterior.site.aloft]
+    return (resolved > NOTICED).mean((0, 1))
+
+
+def found_plumes(posterior: Posterior, layer: int) -> Plumes:
+    """Squared error punishes a strong plume in the wrong place, so it favours small, sure leaks."""
+    leaks = []
+    for leak in posterior.leaks:
+        weights = leak.weights.astype(float) ** 2 / (leak.rates / leak.rate[0]).astype(float) ** 3
+        leaks.append((weights / weights.sum(), leak.rates.clip(max=leak.rate[0])))
+    return _plumes(posterior, layer, leaks)
+
+
+def unnoticed_plumes(posterior: Posterior, layer: int) -> Plumes:
+    """In clean air: no gas, and the information about leaks that would not have been smelt yet."""
+    resolved = np.repeat(~posterior.site.aloft, posterior.mesh.size)
+    left = np.array(
+        [resolved / (1 + each.loudness / NOTICED) ** 2 for each in posterior.candidates]
+    )
+    rates = [[2 * posterior.likelihood.peak / each.beside] for each in posterior.candidates]
+    found = _plumes(posterior, layer, [(left / left.sum(), np.broadcast_to(rates, left.shape))])
+    none = np.zeros(len(found.mean))
+    return Plumes(none, none, left[:, resolved].mean() * found.information, 0.0, 1.0)
+
+
+def _plumes(posterior: Posterior, layer: int, leaks: list[tuple[np.ndarray, np.ndarray]]) -> Plumes:
+    """Each of `leaks` is its weights and its rates, as [guess, candidate]."""
+    mesh, peak = posterior.mesh, posterior.likelihood.peak
+    puffiness = posterior.seen.puffiness
+    shares = np.mean([weights.sum(1, dtype=float) for weights, _ in leaks], 0)
+    guesses = np.flatnonzero(shares > NEGLIGIBLE)
+    shares = shares[guesses] / shares[guesses].sum()
+
+    def gas(number: int) -> np.ndarray:
+        """[node, the mean and then single draws]"""
+        guess = guesses[number]
+        released = np.zeros((leaks[0][0].shape[1], 1 + DRAWS))
+        for weights, rates in leaks:
+            chance = weights[guess].astype(float) + 1e-300
+            chance /= chance.sum()
+            released[:, 0] += chance * rates[guess]
+            drawn = np.searchsorted(chance.cumsum(), (np.arange(DRAWS) + 0.5) / DRAWS)
+            released[drawn, 1 + np.arange(DRAWS)] += rates[guess, drawn]
+        return posterior.airs[guess].gas(released.reshape(-1, mesh.size, 1 + DRAWS), layer)
+
+    plumes = np.array(in_threads(gas, range(len(guesses)))).clip(max=0.8 * peak / puffiness)
+
+    def spread(values: np.ndarray) -> np.ndarray:
+        return (shares @ (values**2).mean(2) - (shares @ values.mean(2)) ** 2).clip(0)
+
+    draws = plumes[..., 1:]
+    information = np.log1p(spread(np.sqrt(draws / peak)) / PUFF_NOISE**2) / 2
+    return Plumes(shares @ plumes[..., 0], spread(draws), information, posterior.fit, puffiness)
