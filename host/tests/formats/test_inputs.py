@@ -114,7 +114,8 @@ def test_lag_is_undone_for_each_robot_apart(table):
     t, robot = np.repeat(GAS_T, 2), np.tile([1, 2], len(GAS_T))
     path = table("two.csv", t=t, robot=robot, x=robot, y=robot * t / 2, gas=robot * slow.repeat(2))
     samples = read(path, lag="3")
-    assert_gas_is_in_place(samples[samples.t > 0.1], 2 * len(GAS_T) - 2)
+    # The first second's ten readings are too few for a slope, and are dated to its first half.
+    assert_gas_is_in_place(samples[samples.t > GAS_T[0] + 0.47], 2 * len(GAS_T) - 20)
 
 
 def test_each_file_is_a_recording_and_from_counts_from_its_start(table):

@@ -208,3 +208,9 @@ def test_exploring_clean_air_goes_on_until_all_is_seen():
 def test_another_methods_map_cannot_guide():
     with pytest.raises(NoseworkError, match="plume"):
         next_place(estimate(lanes(LEAK), YARD, "g-gmrf"), Planner(YARD), (1, 1))
+
+
+def test_a_sensor_that_saturates_still_gives_the_strength(found):
+    samples = lanes(LEAK)
+    clipped = estimate(changed(samples, gas=samples.gas.clip(max=0.15)), YARD, "plume")
+    assert clipped.sources[0, 2] == pytest.approx(found.sources[0, 2], rel=0.3)

@@ -190,3 +190,8 @@ def test_puffs_that_fill_the_whole_survey_are_not_its_noise(trap, changed):
     samples, _ = trap("white")
     puffs = lfilter([0.6], [1, -0.8], samples.gas - 420) ** 2
     assert estimate(changed(samples, gas=np.sqrt(puffs))).verdict != "clean"
+
+
+def test_a_fixed_sensor_far_above_its_fellows_is_in_gas(network, changed):
+    samples = network(rate=0)
+    assert estimate(changed(samples, gas=samples.gas + 5 * (samples.sensor == 2))).verdict == "gas"
