@@ -6,7 +6,7 @@ import numpy as np
 
 from nosework.core.jit import kernel
 from nosework.core.plan import Plan
-from nosework.mapping.energies import GAS, WIND_X
+from nosework.mapping.energies import GAS, TABLE_CELL, WIND_X
 from nosework.mapping.ledger import Evidence
 from nosework.mapping.methods import Estimate, Progress
 from nosework.mapping.parameters import AGEING, Parameters
@@ -23,7 +23,9 @@ class KernelDm:
     seeks_source = False
 
     def __init__(self, plan: Plan, parameters: Parameters) -> None:
-        self._cell, self._stencil, self._parameters = plan.cell, Stencil(plan.free), parameters
+        self._stencil, self._parameters = Stencil(plan.free), parameters
+        # A kernel inside one cell would map nothing, so on a large site it grows with the cells.
+        self._cell = plan.cell if plan.cell <= parameters.kernel_width else TABLE_CELL
 
     def update(self, evidence: Evidence, progress: Progress) -> Estimate:
         seen = np.flatnonzero(evidence.weight[:, GAS])

@@ -237,3 +237,11 @@ def test_a_saved_map_comes_back_whole(room, survey, method, tmp_path):
     (tmp_path / "map.npz").write_text("t,x,y")
     with pytest.raises(NoseworkError, match="not a map"):
         GasMap.read(tmp_path / "map.npz")
+
+
+def test_kernel_dm_maps_a_large_site_as_it_does_a_room(survey):
+    room = estimate(survey, Plan(np.zeros((30, 30)), cell=0.1), "kdm-vw")
+    large = changed(survey, x=40 * survey.x, y=40 * survey.y)
+    site = estimate(large, Plan(np.zeros((30, 30)), cell=4), "kdm-vw")
+    assert site.known.any()
+    np.testing.assert_allclose(site.gas, room.gas, atol=1e-6)
