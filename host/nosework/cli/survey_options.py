@@ -150,13 +150,15 @@ class SurveyOptions:
 
         given = {field.name: getattr(self, field.name) for field in fields(ReadOptions)}
         given |= {"gas": self.gas or (), "units": _pairs("--unit", self.units or ())}
-        given["projection"] = self.projection or (prior and prior.projection) or None
         survey = read_survey(self.inputs, plan, **given)
-        if prior and survey.samples.projection and not given["projection"]:
+        if not prior or self.projection or survey.samples.projection == prior.projection:
+            return survey
+        if not (prior.projection and survey.samples.projection):
+            placed, loose = ("prior", "survey") if prior.projection else ("survey", "prior")
             raise NoseworkError(
-                f"Positions are in degrees, and nothing ties the prior to the Earth. {REMEDY}"
+                f"The {placed} is in degrees, and nothing ties the {loose} to the Earth. {REMEDY}"
             )
-        return survey
+        return read_survey(self.inputs, plan, **given | {"projection": prior.projection})
 
 
 @dataclass(frozen=True)

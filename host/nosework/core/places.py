@@ -8,7 +8,7 @@ import numpy as np
 
 from nosework.core.errors import NoseworkError
 from nosework.core.poses import Mount, Point, Pose
-from nosework.core.projection import REMEDY, Projector
+from nosework.core.projection import REMEDY, Projector, to_degrees
 
 FURTHEST_METRES = 1e7  # far enough for UTM coordinates
 _REMARK = re.compile(r"#(?!\S+[!?]|N/?[ABDV]\b|#+\s*[,;\t]).*")  # but not a spreadsheet's error
@@ -44,14 +44,17 @@ def limits(option: str, text: str) -> tuple[float, float]:
 def on_map(option: str, text: str, projection: str) -> Point:
     """X,Y in metres, or degrees such as 48.1N,11.6E on a map that has a projection."""
     if not (found := re.fullmatch(r"(?i)(\d+\.?\d*) ?([NS]), ?(\d+\.?\d*) ?([EW])", text.strip())):
-        return point(option, text)
+        x, y = point(option, text)
+        if projection and np.allclose(to_degrees(projection, x, y), (x, y), 0, 0.1):
+            raise NoseworkError(f"{option} looks like degrees. Write those as in 48.1N,11.6E.")
+        return x, y
     if not projection:
         raise NoseworkError(
             f"{option} is in degrees, and nothing ties the map to the Earth. {REMEDY}"
         )
     north, east = (float(found[n]) * (-1 if found[n + 1] in "SsWw" else 1) for n in (1, 3))
-    x, y = Projector(projection).to_metres(np.array([north]), np.array([east]), option)
-    return float(x[0]), float(y[0])
+    placed = Projector(projection).to_metres(np.array([north]), np.array([east]), option)
+    return float(placed[0][0]), float(placed[1][0])
 
 
 def waypoints(text: str) -> tuple[Point, ...]:

@@ -39,7 +39,7 @@ class Network:
 
     def columns_in(self, header: Sequence[str]) -> list[str]:
         """Each sensor's column: the one of its name, or else the one whose name holds that."""
-        columns = []
+        columns, measured = [], set()
         for name in self.names:
             found = [column for column in header if is_named(column, name)]
             found = found or [column for column in header if self._sensor_in(column) == name]
@@ -49,6 +49,13 @@ class Network:
                     " Name each sensor's column with --gas."
                 )
             columns += found
+            loose = (column for column in found if not is_named(column, name))
+            measured |= {_words(column).replace(_words(name), "", 1).strip() for column in loose}
+        if len(measured) > 1:
+            raise NoseworkError(
+                f"{self.path}: {', '.join(columns[:12])} may not all be of one gas."
+                " Name each sensor's column with --gas."
+            )
         return columns
 
     def place(self, streams: Streams) -> list[tuple[int, Streams]]:

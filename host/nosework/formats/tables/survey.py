@@ -1,5 +1,6 @@
 """A table's columns as poses, gas and wind in SI units."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -133,7 +134,7 @@ class _Reading:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         if self._in_degrees:
             east, north = self.columns["x"][0], self.columns["y"][0]
-            latitude, longitude = self._cells.numbers(north), self._cells.numbers(east)
+            latitude, longitude = self._degrees(north, lines), self._degrees(east, lines)
             x, y = self._options.projector.to_metres(latitude, longitude, str(self.path))
             self._say("latitude", north, "", y)
             self._say("longitude", east, "", x)
@@ -141,6 +142,8 @@ class _Reading:
             if self._options.up not in (None, "z") and "z" not in self.columns:
                 raise NoseworkError(f"{self.path}: --up needs a column of z. Name one with --z.")
             x, y, z = upright(self._options.up, self._measure("x"), self._measure("y"), z)
+            if not self._unit("x", self.columns["x"][0]):
+                self._check_not_degrees(x, y)
         if "robot" in self.columns:
             sensor = sensor + MOST_SENSORS * self._cells.labels(self.columns["robot"][0])[0]
         wild, sensor = np.zeros(len(x), bool), np.broadcast_to(sensor, len(x))
@@ -153,6 +156,32 @@ class _Reading:
         if not (sensor.any() or self._options.up or self._in_degrees):
             check_floor(self.path, x, y, z)
         return x, y, z
+
+    def _degrees(self, column: Column, lines: np.ndarray) -> np.ndarray:
+        """North and east, from a unit such as °W or rad, or from NMEA's column of hemispheres."""
+        values, unit = self._cells.numbers(column), units.squash(column.unit)
+        if unit in ("rad", "radians"):
+            return np.degrees(values)
+        if re.fullmatch("(°|deg|degrees?)?(s|w|south|west)", unit):
+            return -abs(values)
+        if set(self._table.header.first[column.index + 1 : column.index + 2]) & set("NSEW"):
+            sides = self._table.cells([column.index + 1])
+            negative = sides.filter(sides[str(column.index + 1)].is_in(["S", "W"]))["line"]
+            return np.where(np.isin(lines, negative), -abs(values), values)
+        return values
+
+    def _check_not_degrees(self, x: np.ndarray, y: np.ndarray) -> None:
+        """A GIS names its degrees X and Y. As metres they are a path a finger's width across."""
+        path = (x + 1j * y)[np.isfinite(x + y)]
+        if len(path) < 20 or not (0.5 < abs(path[0].real) <= 180 and 0.5 < abs(path[0].imag) <= 90):
+            return
+        span = max(np.ptp(path.real), np.ptp(path.imag))
+        if span < 0.02 and 0 < abs(np.diff(path)).mean() < span / 10:
+            east, north = (self.columns[role][0].name for role in "xy")
+            raise NoseworkError(
+                f"{self.path}: {east} and {north} look like degrees. Say --longitude {east}"
+                f" --latitude {north}, or --unit position=m."
+            )
 
     def _leave_out(self, lines: np.ndarray, why: str) -> None:
         listed = ", ".join(map(str, lines[:5])) + ", …" * (len(lines) > 5)
