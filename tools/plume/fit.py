@@ -43,7 +43,11 @@ class Trial(LiveMap):
         plan = plan or open_box(samples, None)
         super().__init__(plan, cell=plan.cell)
         self.add(samples)
-        self.case, self.evidence, self.truth = case, self._evidence(), case.truth()
+        self.case, self.evidence, self.truth = (
+            case,
+            self._evidence(self._ledger.layers()),
+            case.truth(),
+        )
         self.prepare(constants)
 
     def prepare(self, constants: Constants) -> None:

@@ -14,6 +14,7 @@ from nosework.core.projection import common_projection
 from nosework.core.samples import Samples, common_unit
 from nosework.mapping.area import Area, open_box
 from nosework.mapping.history import History, Timeline
+from nosework.mapping.layers import Layers
 from nosework.mapping.ledger import Evidence, Ledger
 from nosework.mapping.methods import (
     DEFAULT_METHOD,
@@ -77,7 +78,8 @@ class LiveMap:
         """The map of all samples so far, with its variances."""
         counts, area = self._ledger.counts(), self._area
         unit = common_unit([self._ledger.unit, self._prior.unit if self._prior else ""])
-        evidence, layers = self._evidence(), self._ledger.layers()
+        layers = self._ledger.layers()
+        evidence = self._evidence(layers)
         try:
             with single_threaded_blas(), np.errstate(over="ignore", invalid="ignore"):
                 found = self._estimator.update(evidence, self._progress)
@@ -106,9 +108,8 @@ class LiveMap:
             **values,
         )
 
-    def _evidence(self) -> Evidence:
-        ledger, layers = self._ledger, self._ledger.layers()
-        drawn = layers.nearest(self._height)
+    def _evidence(self, layers: Layers) -> Evidence:
+        ledger, drawn = self._ledger, layers.nearest(self._height)
         evidence = ledger.evidence(self._default, layers, drawn)
         if not self._history:
             return evidence

@@ -11,10 +11,11 @@ from nosework.mapping.methods import Estimate, Finding, Progress
 from nosework.mapping.parameters import AGEING, Parameters
 from nosework.mapping.plume import verdict
 from nosework.mapping.plume.constants import FITTED, Constants
+from nosework.mapping.plume.floor import site_length
 from nosework.mapping.plume.gas_map import GAS_INTEREST, gas_grids
 from nosework.mapping.plume.plumes import found_plumes, noticed, unnoticed_plumes
 from nosework.mapping.plume.posterior import Posterior
-from nosework.mapping.plume.survey import Ground, PreparedSurvey, Winds, length_of
+from nosework.mapping.plume.survey import Ground, PreparedSurvey, Winds, is_walled, open_length
 from nosework.mapping.plume.wind import Wind
 
 
@@ -25,6 +26,7 @@ class Plume:
 
     def __init__(self, plan: Plan, parameters: Parameters, constants: Constants = FITTED) -> None:
         self._plan, self._parameters, self._constants = plan, parameters, constants
+        self._walled_length = site_length(plan) if is_walled(plan) else None
         self._ground: Ground | None = None
 
     def update(self, evidence: Evidence, progress: Progress) -> Estimate:
@@ -40,12 +42,12 @@ class Plume:
         ambient = clean_air_level(timeline.unit, timeline.species)
         scale = verdict.Scale(evidence.scale, timeline.unit, ambient and ambient / evidence.scale)
         sign = verdict.sign_of_gas(survey.smelt, posterior, scale, self._constants)
-        cleared = posterior.mesh.refine(noticed(posterior)) > 0.5
         if sign:
             judged = verdict.judge_gas(
                 sign, survey.smelt, posterior, winds.speed > 0, self._constants
             )
         else:
+            cleared = posterior.mesh.refine(noticed(posterior)) > 0.5
             judged = verdict.judge_no_sign(survey.smelt, cleared, ground.floor, scale)
 
         progress("mapping the gas")
@@ -59,7 +61,7 @@ class Plume:
 
     def prepare(self, evidence: Evidence) -> tuple[Ground, Winds]:
         assert evidence.timeline is not None
-        length = length_of(self._plan, evidence.timeline.gas.place)
+        length = self._walled_length or open_length(self._plan, evidence.timeline.gas.place)
         if not self._ground or self._ground.floor.length != length:
             self._ground = Ground(self._plan, length, self._parameters, self._constants)
         prior = evidence.default[:, WIND_X:] @ [1, 1j]

@@ -32,15 +32,9 @@ class Indoors:
         leak_radius: float,
         constants: Constants,
     ) -> None:
-        self.mesh, self.winds, self.constants, self.leak_radius = (
-            mesh,
-            winds,
-            constants,
-            leak_radius,
-        )
-        measured = any(wind.mean.any() for wind in winds.values())
-        self.meander = 1.5 * seen.puffiness
-        self.measured = measured
+        self.mesh, self.winds, self.constants = mesh, winds, constants
+        self.meander = 1.5 * seen.puffiness * leak_radius
+        self.measured = measured = any(wind.mean.any() for wind in winds.values())
         self.loss = constants.loss if measured else STILL_LOSS
         affordable = max(MOST_NODES_IN_ALL_GUESSES // mesh.size, 2)
         self.guesses = min(len(STIRRING) if measured else 1, affordable)
@@ -119,7 +113,7 @@ class Flow:
             total += share * self._within[state, layer].solve(arriving)
         total /= site.readings[states].sum() * site.constants.depth
         # A plume also meanders. The mesh has already done some of this smearing.
-        radius = max((site.meander * site.leak_radius) ** 2 - site.mesh.step**2 / 3, 0) ** 0.5
+        radius = max(site.meander**2 - site.mesh.step**2 / 3, 0) ** 0.5
         return site.mesh.blur(total, radius).clip(0)
 
     def _ways(self, state: int, layer: int) -> Iterator[list[tuple[int, Lu]]]:

@@ -11,7 +11,7 @@ from nosework.mapping.parameters import Parameters
 from nosework.mapping.plume import anemometer
 from nosework.mapping.plume.air import Site
 from nosework.mapping.plume.constants import Constants
-from nosework.mapping.plume.floor import Floor, Mesh, site_length
+from nosework.mapping.plume.floor import Floor, Mesh
 from nosework.mapping.plume.indoors import STIRRING, Indoors, Key
 from nosework.mapping.plume.kriging import Kriging
 from nosework.mapping.plume.observations import observe
@@ -39,6 +39,7 @@ class Ground:
 
 
 def shared(weight: np.ndarray) -> np.ndarray:
+    """What the readings of one node count for together."""
     return weight / (1 + weight / MOST_WEIGHT)
 
 
@@ -47,11 +48,9 @@ def is_walled(plan: Plan) -> bool:
     return bool(plan.wall.sum() > np.sqrt(plan.free.sum()) / 4)
 
 
-def length_of(plan: Plan, place: np.ndarray) -> float:
+def open_length(plan: Plan, place: np.ndarray) -> float:
     """Eq. 1. Without walls the readings set it, in steps, so that a live map seldom starts anew."""
     span = max(np.ptp(place.real), np.ptp(place.imag)) / plan.cell if len(place) else 0
-    if is_walled(plan):
-        return site_length(plan)
     if span < 2 * LENGTHS_A_SURVEY:
         return 10 * plan.cell
     return plan.cell * 2 ** (round(4 * np.log2(span / LENGTHS_A_SURVEY) + 0.1) / 4)
